@@ -1,0 +1,82 @@
+package plan
+
+// ClusterName is the label of a cluster block. The block without a label is DefaultCluster.
+type ClusterName string
+
+// DefaultCluster is the cluster of every group that names no other.
+const DefaultCluster ClusterName = ""
+
+// Cluster says how to reach a Kafka cluster. Paths are relative to the process, not to a file.
+// What TLS and SASL say replaces what PropertiesFile says on the same subject.
+type Cluster struct {
+	Name             ClusterName
+	BootstrapServers []string
+	// ID, if set, is the only cluster id that kplan accepts at that address.
+	ID             string
+	PropertiesFile string
+	TLS            *TLS
+	SASL           *SASL
+	Pos            Pos
+}
+
+// TLS is a tls block. An empty one turns TLS on, verified against the system's roots.
+type TLS struct {
+	CAFile, CertFile, KeyFile string
+	KeyPassword               Secret
+	ServerName                string
+	InsecureSkipVerify        bool
+	Pos                       Pos
+}
+
+// Mechanism is a SASL mechanism, spelt as Kafka spells it.
+type Mechanism string
+
+// The mechanisms that kplan speaks.
+const (
+	Plain       Mechanism = "PLAIN"
+	Scram256    Mechanism = "SCRAM-SHA-256"
+	Scram512    Mechanism = "SCRAM-SHA-512"
+	OAuthBearer Mechanism = "OAUTHBEARER"
+	AWSMSKIAM   Mechanism = "AWS_MSK_IAM"
+)
+
+// SASL is a sasl block. Which fields count depends on the mechanism.
+type SASL struct {
+	Mechanism Mechanism
+
+	// PLAIN and SCRAM.
+	Username string
+	Password Secret
+
+	// OAUTHBEARER: a token, or the client credentials that obtain one.
+	Token                   Secret
+	TokenEndpoint, ClientID string
+	ClientSecret            Secret
+	Scopes                  []string
+	Extensions              map[string]string
+
+	// AWS_MSK_IAM.
+	Profile, RoleARN, Region string
+
+	Pos Pos
+}
+
+// Secret is a credential. Printing or marshalling it gives a placeholder; only a conversion to
+// string gives the value.
+type Secret string
+
+const secretPlaceholder = "(sensitive)"
+
+func (Secret) String() string { return secretPlaceholder }
+
+// GoString hides the value from %#v.
+func (Secret) GoString() string { return secretPlaceholder }
+
+// MarshalText hides the value from encoders.
+func (Secret) MarshalText() ([]byte, error) { return []byte(secretPlaceholder), nil }
+
+// State says where a ledger lives. At most one field is set; with neither, it is the default topic.
+type State struct {
+	Topic, File string
+	Pos         Pos
+}

@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// MaxPartitions bounds the partition numbers that kplan accepts.
+const MaxPartitions = 1_000_000
+
+// Partition is one partition of one topic.
+type Partition struct {
+	Topic  string `json:"topic"`
+	Number int32  `json:"partition"`
+}
+
+// String gives Kafka's own spelling, such as "orders-3".
+func (p Partition) String() string { return p.Topic + "-" + strconv.Itoa(int(p.Number)) }
+
+// Compare orders partitions by topic, then number.
+func (p Partition) Compare(q Partition) int {
+	return cmp.Or(strings.Compare(p.Topic, q.Topic), cmp.Compare(p.Number, q.Number))
+}
+
+// Numbers is a sorted list of partition numbers without repeats. Its text form is "0,3,5-7".
+type Numbers []int32
+
+// ParseNumbers reads a list such as "0,3,5-7".
+func ParseNumbers(text string) (Numbers, error) {
+	var all Numbers
+	for item := range strings.SplitSeq(text, ",") {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		first, err1 := strconv.ParseUint(strings.TrimSpace(from), 10, 31)
+		last, err2 := strconv.ParseUint(strings.TrimSpace(to), 10, 31)
+		if err1 != nil || err2 != nil || first > last {
+			return nil, fmt.Errorf("%q is not a partition or a range; write a list like 0,3,5-7", item)
+		}
+		if last >= MaxPartitions || len(all) >= MaxPartitions {
+			return nil, fmt.Errorf("%q goes past the limit of %d partitions", item, MaxPartitions)
+		}
+		for n := first; n <= last; n++ {
+			all = append(all, int32(n))
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all), nil
+}
+
+func (ns Numbers) String() string {
+	var b []byte
+	for i := 0; i < len(ns); i++ {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		first := i
+		for i+1 < len(ns) && ns[i+1] == ns[i]+1 {
+			i++
+		}
+		b = strconv.AppendInt(b, int64(ns[first]), 10)
+		if i > first {
+			b = strconv.AppendInt(append(b, '-'), int64(ns[i]), 10)
+		}
+	}
+	return string(b)
+}
+
+// MarshalText writes the form that ParseNumbers reads.
+func (ns Numbers) MarshalText() ([]byte, error) { return []byte(ns.String()), nil }
+
+// UnmarshalText is ParseNumbers.
+func (ns *Numbers) UnmarshalText(text []byte) (err error) {
+	*ns, err = ParseNumbers(string(text))
+	return err
+}
+
+// PartitionSet is a set of partitions, by topic. The zero value is empty and ready to use.
+type PartitionSet map[string]Numbers
+
+// Has reports whether p is in the set.
+func (s PartitionSet) Has(p Partition) bool {
+	_, found := slices.BinarySearch(s[p.Topic], p.Number)
+	return found
+}
+
+// Add puts p in the set. It is quickest in ascending order.
+func (s *PartitionSet) Add(p Partition) {
+	if *s == nil {
+		*s = PartitionSet{}
+	}
+	numbers := (*s)[p.Topic]
+	if i, found := slices.BinarySearch(numbers, p.Number); !found {
+		(*s)[p.Topic] = slices.Insert(numbers, i, p.Number)
+	}
+}
+
+// AddAll puts every partition of other in the set.
+func (s *PartitionSet) AddAll(other PartitionSet) {
+	for topic, numbers := range other {
+		for _, n := range numbers {
+			s.Add(Partition{topic, n})
+		}
+	}
+}
+
+// Len counts the partitions.
+func (s PartitionSet) Len() (n int) {
+	for _, numbers := range s {
+		n += len(numbers)
+	}
+	return n
+}
+
+// Topics lists the topics in order.
+func (s PartitionSet) Topics() []string { return slices.Sorted(maps.Keys(s)) }
+
+// Sorted lists the partitions in order.
+func (s PartitionSet) Sorted() []Partition {
+	all := make([]Partition, 0, s.Len())
+	for _, topic := range s.Topics() {
+		for _, n := range s[topic] {
+			all = append(all, Partition{topic, n})
+		}
+	}
+	return all
+}
+
+// Intersect returns the partitions that are in both sets.
+func (s PartitionSet) Intersect(other PartitionSet) (both PartitionSet) {
+	for topic, numbers := range s {
+		for _, n := range numbers {
+			if p := (Partition{topic, n}); other.Has(p) {
+				both.Add(p)
+			}
+		}
+	}
+	return both
+}
+
+// String gives a form for messages, such as "orders [0,3], payments [0-5]".
+func (s PartitionSet) String() string {
+	var parts []string
+	for _, topic := range s.Topics() {
+		parts = append(parts, topic+" ["+s[topic].String()+"]")
+	}
+	return strings.Join(parts, ", ")
+}
