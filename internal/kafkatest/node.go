@@ -1,0 +1,123 @@
+package kafkatest
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+const startTimeout = 3 * time.Minute
+
+var serverJVM = []string{"-Xmx2g", "-XX:+UseSerialGC", "-Dorg.slf4j.simpleLogger.showDateTime=true"}
+
+// A node is one broker or controller: a folder, and a process while it runs.
+type node struct {
+	dir       string
+	classpath string
+	clusterID string
+
+	mu      sync.Mutex
+	running *process
+}
+
+// newClusterID returns 16 random bytes in Kafka's base64, whose last character carries only two bits.
+func newClusterID() string { return rand.Text()[:21] + "A" }
+
+func (n *node) propertiesFile() string { return filepath.Join(n.dir, "server.properties") }
+
+func (n *node) configure(clusterID, properties string) error {
+	n.clusterID = clusterID
+	if err := os.Mkdir(n.dir, 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(n.propertiesFile(), []byte(properties), 0o600)
+}
+
+func (n *node) start() error {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !exists(filepath.Join(n.dir, "data")) {
+		format := java(context.Background(), shortLived, n.classpath, "kafka.tools.StorageTool",
+			"format", "-t", n.clusterID, "-c", n.propertiesFile())
+		if output, err := format.CombinedOutput(); err != nil {
+			return fmt.Errorf("formatting Kafka's storage: %w\n%s", err, output)
+		}
+	}
+	log, err := os.Create(filepath.Join(n.dir, "log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := java(context.Background(), serverJVM, n.classpath, "Tether", "kafka.Kafka", n.propertiesFile())
+	cmd.Stdout, cmd.Stderr = log, log
+	if n.running, err = startProcess(cmd); err != nil {
+		return err
+	}
+	return n.awaitStarted(log.Name())
+}
+
+func (n *node) awaitStarted(logFile string) error {
+	deadline := time.After(startTimeout)
+	for {
+		problem := ""
+		select {
+		case <-n.running.exited:
+			problem = "exited"
+		case <-deadline:
+			problem = "is not ready after " + startTimeout.String()
+		case <-time.After(100 * time.Millisecond):
+		}
+		log, err := os.ReadFile(logFile)
+		switch {
+		case err != nil:
+			return err
+		case problem != "":
+			return fmt.Errorf("the Kafka node %s; its log ends:\n%s", problem, log[max(0, len(log)-4000):])
+		case bytes.Contains(log, []byte("Kafka Server started")):
+			return nil
+		}
+	}
+}
+
+func (n *node) kill() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.running != nil {
+		n.running.kill()
+	}
+}
+
+// A process is a JVM that halts when its standard input ends, which ties its life to ours.
+type process struct {
+	cmd    *exec.Cmd
+	stdin  io.Writer
+	exited chan struct{}
+}
+
+func startProcess(cmd *exec.Cmd) (*process, error) {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p := &process{cmd: cmd, stdin: stdin, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // being killed is its normal end
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill() // fails only if it has already exited
+	<-p.exited
+}
