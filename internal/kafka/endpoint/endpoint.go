@@ -1,62 +1,85 @@
-// Package endpoint turns a cluster's settings into the means to connect to its brokers.
+// Package endpoint turns a cluster's settings into the means to connect to its brokers, and says
+// why a connection failed. New is its entry point.
+//
+// Below it, clientfile reads properties files, certs loads TLS material and login speaks SASL.
+// No error or debug line from any of them holds a secret.
 package endpoint
 
 import (
-	"context"
-	"errors"
 	"io"
+	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"kplan/internal/kafka/endpoint/clientfile"
 	"kplan/plan"
 )
 
 // Options adjusts an Endpoint.
 type Options struct {
-	// Debug, if not nil, receives a line for each connection and request.
+	// Debug, if not nil, receives a line for each connection and each request.
 	Debug io.Writer
 }
 
-// Endpoint holds what every client of one cluster shares.
-type Endpoint struct{ brokers []string }
+// Endpoint holds what all clients of one cluster share: keys, tokens and TLS sessions. It is safe
+// for concurrent use and needs no closing.
+type Endpoint struct {
+	security
+	brokers []string
+	debug   *debugLog
+	options []kgo.Opt
 
-// New reads the cluster's files. It touches no network.
-func New(c plan.Cluster, _ Options) (*Endpoint, error) {
-	brokers, err := Brokers(c)
-	if err != nil {
-		return nil, err
-	}
-	if c.TLS != nil || c.SASL != nil || c.PropertiesFile != "" {
-		return nil, errors.New("only plaintext connections are supported")
-	}
-	return &Endpoint{brokers: brokers}, nil
+	mu    sync.Mutex
+	peers map[string]*peer
 }
 
-// Brokers returns the cluster's bootstrap addresses.
-func Brokers(c plan.Cluster) ([]string, error) {
-	if len(c.BootstrapServers) == 0 {
-		return nil, errors.New("no broker address: add a cluster block or pass -bootstrap-server")
+// New reads the cluster's files and checks its settings. It touches no network. Every error is a
+// plan.Diagnostics.
+func New(c plan.Cluster, o Options) (*Endpoint, error) {
+	file, diags := readFile(c)
+	if diags.HasErrors() {
+		return nil, diags
 	}
-	return c.BootstrapServers, nil
+	e := &Endpoint{peers: map[string]*peer{}}
+	e.brokers, diags = bootstrap(c, file)
+	security, more := loadSecurity(c, file, e.brokers)
+	if err := append(diags, more...).Err(); err != nil {
+		return nil, err
+	}
+	e.security = security
+	if o.Debug != nil {
+		e.debug = &debugLog{out: o.Debug}
+	}
+	e.options = []kgo.Opt{kgo.Dialer(e.dial)}
+	if e.login != nil {
+		e.options = append(e.options, kgo.SASL(e.login))
+	}
+	return e, nil
+}
+
+// Brokers returns the cluster's bootstrap addresses, without opening any key store.
+func Brokers(c plan.Cluster) ([]string, error) {
+	if len(c.BootstrapServers) > 0 {
+		c.PropertiesFile = ""
+	}
+	file, diags := readFile(c)
+	if diags.HasErrors() {
+		return nil, diags
+	}
+	brokers, diags := bootstrap(c, file)
+	return brokers, diags.Err()
+}
+
+func readFile(c plan.Cluster) (clientfile.File, plan.Diagnostics) {
+	if c.PropertiesFile == "" {
+		return clientfile.File{}, nil
+	}
+	return clientfile.Read(c.PropertiesFile, c.Pos)
 }
 
 // Brokers returns the bootstrap addresses, each as host:port.
-func (e *Endpoint) Brokers() []string { return e.brokers }
+func (e *Endpoint) Brokers() []string { return slices.Clone(e.brokers) }
 
-// Options returns the client options, without seeds.
-func (e *Endpoint) Options() []kgo.Opt { return nil }
-
-// Explain returns a *Fault for a connection fault, and any other error unchanged.
-func (e *Endpoint) Explain(_ context.Context, _ string, _ bool, err error) error { return err }
-
-// Fault is a failure to connect to a broker.
-type Fault struct {
-	permanent bool
-	cause     error
-}
-
-func (f *Fault) Error() string { return f.cause.Error() }
-func (f *Fault) Unwrap() error { return f.cause }
-
-// Permanent reports whether retrying is pointless.
-func (f *Fault) Permanent() bool { return f.permanent }
+// Options returns the dialer and the login for a client, but no seeds. The caller may append to it.
+func (e *Endpoint) Options() []kgo.Opt { return slices.Clone(e.options) }

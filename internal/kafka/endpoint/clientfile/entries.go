@@ -1,0 +1,77 @@
+package clientfile
+
+import (
+	"slices"
+	"strings"
+
+	"kplan/plan"
+)
+
+// entry is a key with its value, from a line of the file or an option of sasl.jaas.config.
+type entry struct {
+	key, value string
+	pos        plan.Pos
+}
+
+// entries are in the order written.
+type entries []entry
+
+// get returns the last entry with any of the keys, which is the one that counts, or the zero entry.
+func (es entries) get(keys ...string) entry {
+	for _, e := range slices.Backward(es) {
+		if slices.Contains(keys, e.key) {
+			return e
+		}
+	}
+	return entry{}
+}
+
+func (es entries) secret(key string) plan.Secret { return plan.Secret(es.get(key).value) }
+
+// refuse reports each setting on a subject that kplan cannot honour.
+func (es entries) refuse(s subject) plan.Diagnostics {
+	var diags plan.Diagnostics
+	for _, k := range keys() {
+		if k.subject != s || k.refusal == "" {
+			continue
+		}
+		e := es.get(k.name)
+		harmless := slices.ContainsFunc(k.harmless, func(v string) bool { return strings.EqualFold(v, e.value) })
+		if e.value != "" && !harmless {
+			diags = append(diags, e.unsupported(k.refusal)...)
+		}
+	}
+	return diags
+}
+
+func (e entry) invalid(rule string) plan.Diagnostics {
+	return plan.Diagnostics{plan.Errorf(e.pos, "Invalid security setting", "%s is not valid. %s", e.key, rule)}
+}
+
+func (e entry) unsupported(reason string) plan.Diagnostics {
+	return plan.Diagnostics{plan.Errorf(e.pos, "Unsupported security setting", "kplan cannot honour %s. %s", e.key, reason)}
+}
+
+// flag reads a boolean as either client spells it.
+func (e entry) flag(unset bool) (bool, plan.Diagnostics) {
+	switch strings.ToLower(e.value) {
+	case "":
+		return unset, nil
+	case "true", "t", "1":
+		return true, nil
+	case "false", "f", "0":
+		return false, nil
+	}
+	return unset, e.invalid("It must be true or false.")
+}
+
+// list splits a value at commas.
+func (e entry) list() []string {
+	var items []string
+	for item := range strings.SplitSeq(e.value, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

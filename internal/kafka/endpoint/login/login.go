@@ -1,0 +1,113 @@
+// Package login builds the SASL mechanisms that kplan speaks, and obtains the tokens and AWS
+// credentials behind them once for all connections. New is its entry point.
+package login
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/sasl"
+	"github.com/twmb/franz-go/pkg/sasl/plain"
+
+	"kplan/internal/kafka/endpoint/certs"
+	"kplan/plan"
+)
+
+// Settings is a sasl block, widened by what only a properties file can say.
+type Settings struct {
+	plan.SASL
+
+	// DelegationToken marks SCRAM's user name and password as a token's id and HMAC.
+	DelegationToken bool
+
+	// TokenFile holds a bearer token, and is read for each login because it may be rotated.
+	TokenFile string
+	// ClientAuth says how the client's id and secret reach the token endpoint.
+	ClientAuth ClientAuth
+	// EndpointTLS secures the token endpoint. Nil trusts the system's roots.
+	EndpointTLS *certs.Settings
+
+	// IAMBearer makes OAUTHBEARER's token an MSK IAM signature.
+	IAMBearer bool
+	// Role adjusts how RoleARN is assumed.
+	Role Role
+}
+
+// Login is a SASL mechanism that any number of clients may share.
+type Login struct {
+	sasl.Mechanism
+	// Subject names the credentials in a sentence, without any secret.
+	Subject string
+	secrets *secrets
+}
+
+// New checks the settings and builds their mechanism. It touches no network. The CAs of site,
+// which may be nil, are trusted for the token endpoint besides the system's.
+func New(s Settings, site *certs.Client) (*Login, plan.Diagnostics) {
+	l := &Login{secrets: &secrets{}}
+	l.secrets.add(s.Password, s.ClientSecret)
+	var diags plan.Diagnostics
+	switch {
+	case s.Mechanism == plan.AWSMSKIAM || s.IAMBearer:
+		l.Mechanism, l.Subject = newIAM(s, l.secrets), "the AWS credentials"
+	case s.Mechanism == plan.OAuthBearer:
+		l.Mechanism, diags = newOAuth(s, site, l.secrets)
+		l.Subject = "the bearer token"
+	case s.Mechanism == plan.Plain || s.Mechanism == plan.Scram256 || s.Mechanism == plan.Scram512:
+		l.Mechanism, diags = newPassword(s)
+		l.Subject = "the user name or password"
+	default:
+		diags = invalid(s, "kplan does not speak the mechanism %q. Use PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM.", s.Mechanism)
+	}
+	return l, diags
+}
+
+func newPassword(s Settings) (sasl.Mechanism, plan.Diagnostics) {
+	switch {
+	case s.Username == "" || s.Password == "":
+		return nil, invalid(s, "%s needs a user name and a password, and one of them is missing or empty.", s.Mechanism)
+	case s.Mechanism == plan.Plain:
+		return plain.Auth{User: s.Username, Pass: string(s.Password)}.AsMechanism(), nil
+	}
+	mechanism, err := newSCRAM(s)
+	if err != nil {
+		return nil, invalid(s, "%s cannot use this user name or password.", s.Mechanism)
+	}
+	return mechanism, nil
+}
+
+func invalid(s Settings, detail string, args ...any) plan.Diagnostics {
+	return plan.Diagnostics{plan.Errorf(s.Pos, "Invalid SASL settings", detail, args...)}
+}
+
+// Redact makes text from a server fit to print: on one line, and without any secret that the
+// login has used.
+func (l *Login) Redact(text string) string { return l.secrets.redact(text) }
+
+// Error is a failure to obtain credentials. It wraps nothing, since its causes may quote secrets
+// and would look to a Kafka client like faults of the broker's connection.
+type Error struct {
+	// Message gives the fault and the fix in full sentences.
+	Message string
+	// Permanent is true where asking again is pointless.
+	Permanent bool
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func failure(permanent bool, format string, args ...any) *Error {
+	return &Error{Message: strings.TrimSpace(fmt.Sprintf(format, args...)), Permanent: permanent}
+}
+
+// keepFailure is how long a failure to obtain credentials answers for further connections.
+const keepFailure = 2 * time.Second
+
+// keepFor is how long credentials are reused: four fifths of their life, as in the Java client, so
+// that a connection which logs in again just before they expire gets new ones.
+func keepFor(expiry time.Time) time.Duration {
+	if expiry.IsZero() {
+		return time.Minute
+	}
+	return time.Until(expiry) / 5 * 4
+}

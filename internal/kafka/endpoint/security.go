@@ -1,0 +1,93 @@
+package endpoint
+
+import (
+	"net/url"
+	"slices"
+
+	"kplan/internal/kafka/endpoint/certs"
+	"kplan/internal/kafka/endpoint/clientfile"
+	"kplan/internal/kafka/endpoint/login"
+	"kplan/plan"
+)
+
+// security is a cluster's blocks and properties file, merged and loaded.
+type security struct {
+	// tls and login are nil where they are off.
+	tls   *certs.Client
+	login *login.Login
+	// loopbackOnly is set where a login would show its secret to the network and nobody has
+	// asked for that.
+	loopbackOnly bool
+}
+
+const clearTextRemedy = "Add a tls block or use SCRAM. To send it in the clear all the same, give a properties file with security.protocol=SASL_PLAINTEXT."
+
+func loadSecurity(c plan.Cluster, file clientfile.File, brokers []string) (security, plan.Diagnostics) {
+	tlsSettings, tlsDiags := chooseTLS(c, file)
+	saslSettings, saslDiags := chooseSASL(c, file)
+	diags := slices.Concat(file.Check(), tlsDiags, saslDiags)
+	if diags.HasErrors() {
+		return security{}, diags
+	}
+
+	var s security
+	clearTextAsked := file.Protocol() == clientfile.SASLPlaintext
+	// MSK offers IAM only over TLS.
+	if tlsSettings == nil && !clearTextAsked && saslSettings != nil && saslSettings.Mechanism == plan.AWSMSKIAM {
+		tlsSettings = &certs.Settings{}
+	}
+	if tlsSettings != nil {
+		s.tls, diags = certs.Load(*tlsSettings)
+	}
+	if saslSettings == nil {
+		return s, diags
+	}
+	s.login, saslDiags = login.New(*saslSettings, s.tls)
+	diags = append(diags, saslDiags...)
+
+	mechanism := saslSettings.Mechanism
+	s.loopbackOnly = s.tls == nil && !clearTextAsked && (mechanism == plan.Plain || mechanism == plan.OAuthBearer)
+	if i := slices.IndexFunc(brokers, s.exposes); i >= 0 {
+		diags = append(diags, plan.Errorf(saslSettings.Pos, "Secret without TLS",
+			"%s would send its secret to %s unencrypted. %s", mechanism, brokers[i], clearTextRemedy))
+	}
+	return s, diags
+}
+
+// exposes reports whether logging in at the address is forbidden for lack of TLS.
+func (s security) exposes(address string) bool {
+	return s.loopbackOnly && !isLoopback(hostOf(address))
+}
+
+func chooseTLS(c plan.Cluster, file clientfile.File) (*certs.Settings, plan.Diagnostics) {
+	block := c.TLS
+	if block == nil {
+		return file.TLS()
+	}
+	s := &certs.Settings{KeyPassword: block.KeyPassword, ServerName: block.ServerName}
+	if block.InsecureSkipVerify {
+		s.Verification = certs.VerifyNothing
+	}
+	if block.CAFile != "" {
+		s.Trust = &certs.Source{Path: block.CAFile, Pos: block.Pos}
+	}
+	for _, path := range []string{block.CertFile, block.KeyFile} {
+		if path != "" {
+			s.Identity = append(s.Identity, certs.Source{Path: path, Pos: block.Pos})
+		}
+	}
+	return s, nil
+}
+
+func chooseSASL(c plan.Cluster, file clientfile.File) (*login.Settings, plan.Diagnostics) {
+	block := c.SASL
+	if block == nil {
+		return file.SASL()
+	}
+	if u, err := url.Parse(block.TokenEndpoint); err == nil && u.Scheme == "http" && !isLoopback(u.Hostname()) {
+		return nil, plan.Diagnostics{plan.Errorf(block.Pos, "Secret without TLS",
+			"The token endpoint is an http URL, so the client secret would cross the network unencrypted. Use https. "+
+				"To send it in the clear all the same, give the login in a properties file.")}
+	}
+	return &login.Settings{SASL: *block}, nil
+}
