@@ -1,0 +1,171 @@
+// Package app runs ordinary consumer applications on four client libraries, behind one [Config].
+// Each polls, reports the records it received, works, and commits. The entry point is [Start].
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"kplan/internal/kafkatest"
+)
+
+// A Client is a Kafka client library.
+type Client string
+
+// The clients.
+const (
+	Java       Client = "java"
+	Librdkafka Client = "librdkafka"
+	Franz      Client = "franz-go"
+	Sarama     Client = "sarama"
+)
+
+// An Assignor is a way of sharing partitions out, which also decides the group protocol.
+type Assignor string
+
+// The assignors.
+const (
+	Range       Assignor = "range"
+	RoundRobin  Assignor = "roundrobin"
+	Sticky      Assignor = "sticky"
+	Cooperative Assignor = "cooperative-sticky"
+	Uniform848  Assignor = "848-uniform"
+	Range848    Assignor = "848-range"
+	Default848  Assignor = "848-default" // names none, so the broker uses uniform
+	Custom      Assignor = "custom"      // franz-go only: one that kplan cannot know
+)
+
+// remote is the name of each KIP-848 assignor on the broker.
+var remote = map[Assignor]string{Uniform848: "uniform", Range848: "range", Default848: ""}
+
+// Is848 reports whether the assignor belongs to the consumer protocol of KIP-848.
+func (a Assignor) Is848() bool {
+	_, ok := remote[a]
+	return ok
+}
+
+// Config describes one member of a group. Zero fields leave the client's defaults.
+type Config struct {
+	Client    Client
+	Assignor  Assignor
+	Commit    kafkatest.CommitStyle
+	Bootstrap string
+	Group     string
+	Topics    []string
+	Pattern   string // instead of Topics; not for sarama
+	Instance  string // makes the member static
+	Rack      string
+	Work      time.Duration // spent on each batch
+	// Sips makes the member fetch and process a few records at a time, so that with Work it
+	// advances slowly through a backlog, on all its partitions.
+	Sips bool
+	// Heartbeat and Session apply to the classic protocol; under KIP-848 the broker sets them.
+	Heartbeat, Session time.Duration
+	MetadataAge        time.Duration // Java only
+	// Seek, for franz-go only, says where to start on being assigned a partition, whatever is committed.
+	Seek func(kafkatest.Partition) int64
+	// OnEvent receives at least the Record and Error events. It may be called concurrently.
+	OnEvent func(kafkatest.Event)
+}
+
+const (
+	sipRecords   = 10
+	sipBytes     = 600
+	batchRecords = 5000
+	clientID     = "application"
+)
+
+// A Member is a running application.
+type Member interface {
+	// Close shuts the application down cleanly and waits for that.
+	Close()
+}
+
+// Start runs a member: in jvm for Java, and in this process for the other clients.
+func Start(jvm *kafkatest.JVM, c Config) (Member, error) {
+	if c.Assignor.Is848() {
+		c.Heartbeat, c.Session = 0, 0
+	}
+	switch c.Client {
+	case Java:
+		return startJava(jvm, c)
+	case Librdkafka:
+		return startLibrdkafka(c)
+	case Franz:
+		return startFranz(c)
+	case Sarama:
+		return startSarama(c)
+	}
+	return nil, fmt.Errorf("unknown client %q", c.Client)
+}
+
+func (c Config) batchSize() int {
+	if c.Sips {
+		return sipRecords
+	}
+	return batchRecords
+}
+
+func (c Config) received(topic string, partition int32, offset int64) {
+	c.OnEvent(kafkatest.Event{
+		Kind: kafkatest.Record, At: time.Now(),
+		Partition: kafkatest.Partition{Topic: topic, Index: partition}, Offset: offset,
+	})
+}
+
+// report passes on an error, if there is one.
+func (c Config) report(err error) {
+	if err != nil {
+		c.OnEvent(kafkatest.Event{Kind: kafkatest.Error, At: time.Now(), Message: err.Error()})
+	}
+}
+
+// properties returns the settings that Java and librdkafka spell alike.
+func (c Config) properties() map[string]string {
+	p := map[string]string{"client.id": clientID, "auto.offset.reset": "earliest"}
+	set := func(key, value string) {
+		if value != "" && value != "0" {
+			p[key] = value
+		}
+	}
+	set("bootstrap.servers", c.Bootstrap)
+	set("group.id", c.Group)
+	set("group.instance.id", c.Instance)
+	set("client.rack", c.Rack)
+	set("heartbeat.interval.ms", fmt.Sprint(c.Heartbeat.Milliseconds()))
+	set("session.timeout.ms", fmt.Sprint(c.Session.Milliseconds()))
+	set("group.remote.assignor", remote[c.Assignor])
+	if c.Assignor.Is848() {
+		set("group.protocol", "consumer")
+	}
+	if c.Sips {
+		set("max.partition.fetch.bytes", fmt.Sprint(sipBytes))
+	}
+	return p
+}
+
+// A loop is a member that runs in a goroutine of this process.
+type loop struct {
+	stop context.CancelFunc
+	done chan struct{}
+}
+
+// startLoop calls poll until the member is closed, and then shutDown.
+func startLoop(poll func(context.Context), shutDown func()) loop {
+	ctx, stop := context.WithCancel(context.Background())
+	l := loop{stop, make(chan struct{})}
+	go func() {
+		defer close(l.done)
+		for ctx.Err() == nil {
+			poll(ctx)
+		}
+		shutDown()
+	}()
+	return l
+}
+
+func (l loop) Close() {
+	l.stop()
+	<-l.done
+}

@@ -1,0 +1,75 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/confluentinc/confluent-kafka-go/v2/kafka"
+
+	"kplan/internal/kafkatest"
+)
+
+// LibrdkafkaVersion returns the release of the bundled librdkafka.
+func LibrdkafkaVersion() string {
+	_, version := kafka.LibraryVersion()
+	return version
+}
+
+func startLibrdkafka(c Config) (Member, error) {
+	if c.Commit == kafkatest.AsyncCommit {
+		return nil, errors.New("librdkafka's Go binding has no asynchronous commit")
+	}
+	config := kafka.ConfigMap{"log_level": 0, "enable.auto.commit": c.Commit == kafkatest.AutoCommit}
+	for key, value := range c.properties() {
+		config[key] = value
+	}
+	if !c.Assignor.Is848() {
+		config["partition.assignment.strategy"] = string(c.Assignor)
+	}
+	if c.Sips {
+		config["queued.min.messages"] = sipRecords
+	}
+	consumer, err := kafka.NewConsumer(&config)
+	if err != nil {
+		return nil, err
+	}
+	topics := c.Topics
+	if c.Pattern != "" {
+		topics = []string{"^" + c.Pattern}
+	}
+	if err := consumer.SubscribeTopics(topics, nil); err != nil {
+		return nil, errors.Join(err, consumer.Close())
+	}
+
+	poll := func(context.Context) {
+		if !pollBatch(c, consumer) {
+			return
+		}
+		time.Sleep(c.Work)
+		if c.Commit == kafkatest.SyncCommit {
+			_, err := consumer.Commit()
+			c.report(err)
+		}
+	}
+	return startLoop(poll, func() { c.report(consumer.Close()) }), nil
+}
+
+// pollBatch waits for one record, takes those that are ready behind it, and reports whether there were any.
+func pollBatch(c Config, consumer *kafka.Consumer) bool {
+	waitMillis := 250
+	for n := range c.batchSize() {
+		event := consumer.Poll(waitMillis)
+		message, ok := event.(*kafka.Message)
+		if !ok {
+			if err, ok := event.(kafka.Error); ok {
+				c.report(err)
+			}
+			return n > 0
+		}
+		at := message.TopicPartition
+		c.received(*at.Topic, at.Partition, int64(at.Offset))
+		waitMillis = 0
+	}
+	return true
+}

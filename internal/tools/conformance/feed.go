@@ -1,0 +1,174 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kplan/internal/kafkatest"
+)
+
+// tick is the interval of live traffic, and so the resolution of a measured gap.
+const tick = 200 * time.Millisecond
+
+// A topic is a topic and its traffic.
+type topic struct {
+	name         string
+	partitions   int32
+	history      int64 // records in each partition at the start
+	every        int   // ticks between records on each partition; 0 for no live traffic
+	unreplicated bool
+}
+
+// Groups share these topics, which keeps the traffic light.
+var (
+	orders  = topic{name: "shop.orders", partitions: 6, history: 200, every: 1}
+	refunds = topic{name: "shop.refunds", partitions: 6, history: 200, every: 1}
+	audit   = topic{name: "audit", partitions: 3, history: 200, every: 1}
+	single  = topic{name: "single", partitions: 1, history: 200, every: 1}
+	// Rack-aware assignors act only on a topic that some rack has no replica of.
+	local   = topic{name: "local", partitions: 6, history: 200, every: 1, unreplicated: true}
+	backlog = topic{name: "backlog", partitions: 4, history: 100_000}
+	broad   = topic{name: "broad", partitions: 200, history: 20, every: 15}
+	wide    = topic{name: "wide", partitions: 1000, history: 20, every: 15}
+)
+
+func (t topic) all() []kafkatest.Partition {
+	partitions := make([]kafkatest.Partition, t.partitions)
+	for i := range partitions {
+		partitions[i] = kafkatest.Partition{Topic: t.name, Index: int32(i)}
+	}
+	return partitions
+}
+
+// A feed creates topics, and writes to those that some group is reading.
+type feed struct {
+	client   *kgo.Client
+	replicas int16
+	stop     context.CancelFunc
+
+	creating sync.Mutex
+	mu       sync.Mutex
+	topics   map[string]*fedTopic
+	ends     map[kafkatest.Partition]int64
+}
+
+type fedTopic struct {
+	topic
+	readers int
+}
+
+func startFeed(ctx context.Context, client *kgo.Client, replicas int16) *feed {
+	ctx, stop := context.WithCancel(ctx)
+	f := &feed{client: client, replicas: replicas, stop: stop, topics: map[string]*fedTopic{}, ends: map[kafkatest.Partition]int64{}}
+	go f.run(ctx)
+	return f
+}
+
+func (f *feed) run(ctx context.Context) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for n := 0; ctx.Err() == nil; n++ {
+		<-ticker.C
+		var due []topic
+		f.mu.Lock()
+		for _, t := range f.topics {
+			if t.readers > 0 && t.every > 0 && n%t.every == 0 {
+				due = append(due, t.topic)
+			}
+		}
+		f.mu.Unlock()
+		for _, t := range due {
+			f.write(ctx, t, 1)
+		}
+		// Records that a dead broker holds up stay buffered, and must not hold up the next tick.
+		brief, cancel := context.WithTimeout(ctx, tick)
+		_ = f.client.Flush(brief)
+		cancel()
+	}
+}
+
+// write buffers records for every partition. One that fails is simply not in the log.
+func (f *feed) write(ctx context.Context, t topic, records int64) {
+	for _, p := range t.all() {
+		written := func(r *kgo.Record, err error) {
+			if err == nil {
+				f.mu.Lock()
+				defer f.mu.Unlock()
+				f.ends[p] = r.Offset + 1
+			}
+		}
+		for range records {
+			f.client.Produce(ctx, &kgo.Record{Topic: p.Topic, Partition: p.Index}, written)
+		}
+	}
+}
+
+// acquire creates a topic with its history on first use, and keeps its traffic going until release.
+func (f *feed) acquire(ctx context.Context, t topic) error {
+	f.creating.Lock()
+	defer f.creating.Unlock()
+	if f.topics[t.name] == nil {
+		if err := f.create(ctx, t); err != nil {
+			return fmt.Errorf("creating topic %s: %w", t.name, err)
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.topics[t.name] == nil {
+		f.topics[t.name] = &fedTopic{topic: t}
+	}
+	f.topics[t.name].readers++
+	return nil
+}
+
+func (f *feed) release(t topic) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.topics[t.name].readers--
+}
+
+func (f *feed) create(ctx context.Context, t topic) error {
+	replicas := f.replicas
+	if t.unreplicated {
+		replicas = 1
+	}
+	admin := kadm.NewClient(f.client)
+	if _, err := admin.CreateTopic(ctx, t.partitions, replicas, nil, t.name); err != nil {
+		return err
+	}
+	err := until(ctx, tick, func() (bool, error) {
+		ends, err := admin.ListEndOffsets(ctx, t.name)
+		return len(ends[t.name]) == int(t.partitions) && ends.Error() == nil, err
+	})
+	if err != nil {
+		return err
+	}
+	f.write(ctx, t, t.history)
+	return f.client.Flush(ctx)
+}
+
+// grow adds partitions to an acquired topic, and returns it with its new size.
+func (f *feed) grow(ctx context.Context, t topic, by int32) (topic, error) {
+	responses, err := kadm.NewClient(f.client).CreatePartitions(ctx, int(by), t.name)
+	if err != nil {
+		return t, err
+	}
+	f.client.ForceMetadataRefresh()
+	t.partitions += by
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.topics[t.name].topic = t
+	return t, responses.Error()
+}
+
+// end returns the offset after the last record known to be written.
+func (f *feed) end(p kafkatest.Partition) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.ends[p]
+}

@@ -1,0 +1,115 @@
+// Package judge decides what happened to a group from the records that its applications received,
+// and whether kplan's account of it was true. It knows nothing of Kafka's or kplan's own state.
+//
+// Feed a [Log], call [Log.Examine] after a move, and pass the findings to [Decide].
+package judge
+
+import (
+	"sync"
+	"time"
+
+	"kplan/internal/kafkatest"
+)
+
+// Offsets holds an offset for each of some partitions.
+type Offsets map[kafkatest.Partition]int64
+
+type delivery struct {
+	offset int64
+	at     time.Time
+}
+
+// A Log holds each partition's deliveries, whichever member received them. The zero value is
+// ready for use, and its methods may be called concurrently.
+type Log struct {
+	mu sync.Mutex
+	// The first delivery of a partition is the last one before the period under examination.
+	partitions map[kafkatest.Partition][]delivery
+}
+
+// Expect says that a partition's first record should be the one at offset.
+func (l *Log) Expect(p kafkatest.Partition, offset int64) { l.Add(p, offset-1, time.Time{}) }
+
+// Add notes that a record was received.
+func (l *Log) Add(p kafkatest.Partition, offset int64, at time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.partitions == nil {
+		l.partitions = map[kafkatest.Partition][]delivery{}
+	}
+	l.partitions[p] = append(l.partitions[p], delivery{offset, at})
+}
+
+// Position returns the offset after a partition's latest delivery, and the time of that delivery.
+func (l *Log) Position(p kafkatest.Partition) (int64, time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	deliveries := l.partitions[p]
+	if len(deliveries) == 0 {
+		return 0, time.Time{}
+	}
+	last := deliveries[len(deliveries)-1]
+	return last.offset + 1, last.at
+}
+
+// Restart begins a new period from where each partition stands.
+func (l *Log) Restart() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for p, deliveries := range l.partitions {
+		l.partitions[p] = []delivery{deliveries[len(deliveries)-1]}
+	}
+}
+
+// Findings describe one period.
+type Findings struct {
+	Targets int // partitions that were meant to move
+	// Reached has an entry for each target on which delivery jumped to the target offset:
+	// the first offset that had not been received by then.
+	Reached     Offsets
+	Repeated    int           // targets on which it jumped there more than once
+	Undone      int           // targets that afterwards fell back below the target offset
+	Skipped     int64         // records passed over, other than by a jump to a target
+	Redelivered int64         // records received again, outside the targets
+	Gap         time.Duration // the longest that any partition went without a record
+}
+
+// Examine reports on the period since the last Restart. A target must differ from the offset that
+// would have been delivered next anyway, or reaching it cannot be told from ordinary progress.
+func (l *Log) Examine(targets Offsets) Findings {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f := Findings{Targets: len(targets), Reached: Offsets{}}
+	for p, deliveries := range l.partitions {
+		target, isTarget := targets[p]
+		jumps, undone := 0, false
+		previous := deliveries[0]
+		unseen := previous.offset + 1
+		for _, d := range deliveries[1:] {
+			switch {
+			case isTarget && d.offset == target && d.offset != previous.offset+1:
+				if jumps++; jumps == 1 {
+					f.Reached[p] = unseen
+				}
+				unseen = target
+			case d.offset > unseen:
+				f.Skipped += d.offset - unseen
+			case jumps > 0 && d.offset < target:
+				undone = true
+			case d.offset < unseen && !isTarget:
+				f.Redelivered++
+			}
+			if !previous.at.IsZero() {
+				f.Gap = max(f.Gap, d.at.Sub(previous.at))
+			}
+			previous, unseen = d, max(unseen, d.offset+1)
+		}
+		if jumps > 1 {
+			f.Repeated++
+		}
+		if undone {
+			f.Undone++
+		}
+	}
+	return f
+}

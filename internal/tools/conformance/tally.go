@@ -1,0 +1,137 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"kplan/internal/tools/conformance/judge"
+)
+
+const (
+	// leastSuccess is the share of moves that must be exact where no fault is injected.
+	leastSuccess = 0.99
+	// gapAllowance is what the median gap may add to one heartbeat interval.
+	gapAllowance = time.Second
+)
+
+// A tally sums up some results.
+type tally struct {
+	runs, violations int
+	verdicts, firsts map[judge.Verdict]int
+	gaps             []time.Duration // of the moves under steady traffic, sorted
+	excess           []time.Duration // of the gaps that count over their heartbeat, sorted
+	moved, control   harm            // over the moves that have a control
+}
+
+// A harm is what some periods cost the applications, apart from the pause.
+type harm struct {
+	redelivering int   // periods with redelivery outside the targets
+	records      int64 // records redelivered in them
+	erring       int   // periods in which a client raised an error
+}
+
+func (h *harm) add(p period) {
+	h.records += p.Redelivered
+	if p.Redelivered > 0 {
+		h.redelivering++
+	}
+	if len(p.errors) > 0 {
+		h.erring++
+	}
+}
+
+func tallyOf(results []result) tally {
+	t := tally{runs: len(results), verdicts: map[judge.Verdict]int{}, firsts: map[judge.Verdict]int{}}
+	for _, r := range results {
+		t.verdicts[r.verdict]++
+		t.firsts[r.first]++
+		if r.verdict.Violation() {
+			t.violations++
+		}
+		m := r.move
+		if m == nil || m.control == nil {
+			continue
+		}
+		t.moved.add(m.period)
+		t.control.add(*m.control)
+		if m.steady {
+			t.gaps = append(t.gaps, m.Gap)
+		}
+		if m.heartbeat > 0 {
+			t.excess = append(t.excess, m.Gap-m.heartbeat)
+		}
+	}
+	slices.Sort(t.gaps)
+	slices.Sort(t.excess)
+	return t
+}
+
+// A section is the results that share a label.
+type section struct {
+	label   string
+	results []result
+}
+
+// sections divides a suite's results by label, in order of label. Those with an empty label are left out.
+func sections(results []result, s suite, label func(result) string) []section {
+	byLabel := map[string][]result{}
+	for _, r := range results {
+		if r.suite == s && label(r) != "" {
+			byLabel[label(r)] = append(byLabel[label(r)], r)
+		}
+	}
+	var all []section
+	for _, l := range slices.Sorted(maps.Keys(byLabel)) {
+		all = append(all, section{l, byLabel[l]})
+	}
+	return all
+}
+
+func byRow(r result) string { return r.row }
+
+func together(result) string { return "all" }
+
+func byKind(r result) string {
+	if r.move == nil {
+		return ""
+	}
+	return r.move.kind.String()
+}
+
+// violations returns each way in which the results fall short of what kplan promises.
+func violations(results []result) []error {
+	var errs []error
+	if len(results) == 0 {
+		errs = append(errs, errors.New("no case ran"))
+	}
+	for _, r := range results {
+		if r.verdict.Violation() {
+			errs = append(errs, fmt.Errorf("%s: %s", r.id, r.verdict))
+		}
+	}
+	for _, s := range sections(results, moves, together) {
+		t := tallyOf(s.results)
+		if exact := t.verdicts[judge.Exact]; float64(exact) < leastSuccess*float64(t.runs) {
+			errs = append(errs, fmt.Errorf("only %d of %d moves without a fault were exact", exact, t.runs))
+		}
+		if len(t.excess) > 0 && median(t.excess) > gapAllowance {
+			errs = append(errs, fmt.Errorf("the median gap is %s longer than a heartbeat", median(t.excess)))
+		}
+	}
+	for _, s := range sections(results, moves, byKind) {
+		// Whether a rebalance redelivers is chance. Were both equally likely to, the
+		// difference in counts would have a standard deviation of the root of their sum.
+		t := tallyOf(s.results)
+		moved, control := float64(t.moved.redelivering), float64(t.control.redelivering)
+		if moved-control > 3*math.Sqrt(moved+control) {
+			errs = append(errs, fmt.Errorf("%s: %.0f moves redelivered outside their targets, against %.0f controls", s.label, moved, control))
+		}
+	}
+	return errs
+}
+
+func median(sorted []time.Duration) time.Duration { return sorted[len(sorted)/2] }
