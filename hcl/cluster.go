@@ -1,0 +1,192 @@
+package hcl
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"kplan/plan"
+)
+
+var (
+	clusterSchema = &schema{
+		label:      optionalLabel,
+		attributes: []string{"bootstrap_servers", "id", "properties_file"},
+		blocks:     []string{"tls", "sasl"},
+	}
+	tlsSchema = &schema{
+		attributes: []string{"ca_file", "cert_file", "key_file", "key_password", "server_name", "insecure_skip_verify"},
+		single:     true,
+	}
+	saslSchema = &schema{
+		attributes: slices.Concat([]string{"mechanism"}, passwordAttributes, oauthAttributes, awsAttributes),
+		required:   []string{"mechanism"},
+		single:     true,
+	}
+	stateSchema = &schema{label: optionalLabel, attributes: []string{"topic", "file"}}
+
+	passwordAttributes = []string{"username", "password"}
+	oauthAttributes    = []string{"token", "token_endpoint", "client_id", "client_secret", "scopes", "extensions"}
+	awsAttributes      = []string{"profile", "role_arn", "region"}
+
+	mechanismAttributes = map[plan.Mechanism][]string{
+		plan.Plain:       passwordAttributes,
+		plan.Scram256:    passwordAttributes,
+		plan.Scram512:    passwordAttributes,
+		plan.OAuthBearer: oauthAttributes,
+		plan.AWSMSKIAM:   awsAttributes,
+	}
+)
+
+func clusterLabel(b *body) plan.ClusterName {
+	if len(b.block.Labels) == 0 {
+		return plan.DefaultCluster
+	}
+	return plan.ClusterName(b.block.Labels[0])
+}
+
+func (d *decoder) decodeCluster(b *body) {
+	cluster := plan.Cluster{
+		Name:             clusterLabel(b),
+		BootstrapServers: decodeServers(b),
+		ID:               b.word("id"),
+		PropertiesFile:   b.file("properties_file"),
+		Pos:              d.pos(header(b.block)),
+	}
+	if tls := b.child("tls"); tls != nil {
+		cluster.TLS = decodeTLS(tls)
+	}
+	if sasl := b.child("sasl"); sasl != nil {
+		cluster.SASL = decodeSASL(sasl)
+	}
+	if first, taken := d.config.Clusters[cluster.Name]; taken {
+		d.errorf(header(b.block), "Duplicate cluster", "This cluster is also declared at %s. Give another cluster a label of its own.", first.Pos)
+		return
+	}
+	d.config.Clusters[cluster.Name] = cluster
+}
+
+func decodeServers(b *body) []string {
+	const name = "bootstrap_servers"
+	v, ok := b.value(name)
+	if !ok {
+		return nil
+	}
+	if v.Type() == cty.String {
+		v = cty.TupleVal([]cty.Value{v})
+	}
+	var servers []string
+	for _, entry := range list(b, name, v, b.toText) {
+		b.spend(product(strings.Count(entry, ","), elementCost))
+		for server := range strings.SplitSeq(entry, ",") {
+			if server = strings.TrimSpace(server); server != "" {
+				servers = append(servers, server)
+			}
+		}
+	}
+	if len(servers) == 0 && isSequence(v) && !b.failed {
+		b.failEmpty(name)
+	}
+	return servers
+}
+
+func decodeTLS(b *body) *plan.TLS {
+	tls := &plan.TLS{
+		CAFile:             b.file("ca_file"),
+		CertFile:           b.file("cert_file"),
+		KeyFile:            b.file("key_file"),
+		KeyPassword:        b.secret("key_password"),
+		ServerName:         b.word("server_name"),
+		InsecureSkipVerify: b.flag("insecure_skip_verify"),
+		Pos:                b.pos(header(b.block)),
+	}
+	if !b.failed && tls.CertFile == "" && (tls.KeyFile != "" || tls.KeyPassword != "") {
+		b.fail("cert_file", "Missing attribute", "A key is of no use without its certificate. Add cert_file.")
+	}
+	return tls
+}
+
+func decodeSASL(b *body) *plan.SASL {
+	sasl := &plan.SASL{
+		Mechanism:     plan.Mechanism(strings.ToUpper(b.word("mechanism"))),
+		Username:      b.word("username"),
+		Password:      b.secret("password"),
+		Token:         b.secret("token"),
+		TokenEndpoint: b.word("token_endpoint"),
+		ClientID:      b.word("client_id"),
+		ClientSecret:  b.secret("client_secret"),
+		Scopes:        b.words("scopes"),
+		Extensions:    b.settings("extensions"),
+		Profile:       b.word("profile"),
+		RoleARN:       b.word("role_arn"),
+		Region:        b.word("region"),
+		Pos:           b.pos(header(b.block)),
+	}
+	if b.failed || b.attribute("mechanism") == nil {
+		return sasl
+	}
+	if mechanismAttributes[sasl.Mechanism] == nil {
+		known := slices.Sorted(maps.Keys(mechanismAttributes))
+		b.fail("mechanism", "Invalid value", "mechanism is %s, not %s.%s", either(known), quote(sasl.Mechanism), suggest(sasl.Mechanism, known))
+		return sasl
+	}
+	checkSASLFields(b, sasl)
+	return sasl
+}
+
+func checkSASLFields(b *body, sasl *plan.SASL) {
+	set := map[string]bool{
+		"username": sasl.Username != "", "password": sasl.Password != "", "token": sasl.Token != "",
+		"token_endpoint": sasl.TokenEndpoint != "", "client_id": sasl.ClientID != "", "client_secret": sasl.ClientSecret != "",
+		"scopes": sasl.Scopes != nil, "extensions": sasl.Extensions != nil,
+		"profile": sasl.Profile != "", "role_arn": sasl.RoleARN != "", "region": sasl.Region != "",
+	}
+	what, allowed := string(sasl.Mechanism), mechanismAttributes[sasl.Mechanism]
+	var required []string
+	switch {
+	case sasl.Mechanism == plan.AWSMSKIAM:
+	case sasl.Mechanism != plan.OAuthBearer:
+		required = allowed
+	case set["token"]:
+		what, allowed = what+" with a token", []string{"token", "extensions"}
+	default:
+		what, required = what+" without a token", []string{"token_endpoint", "client_id", "client_secret"}
+	}
+	for _, name := range saslSchema.attributes {
+		if set[name] && !slices.Contains(allowed, name) {
+			b.fail(name, "Attribute does not fit the mechanism", "%s does not use %s. It takes %s.", what, name, either(allowed))
+		} else if !set[name] && slices.Contains(required, name) {
+			b.fail(name, "Missing attribute", "%s needs %s.", what, name)
+		}
+	}
+}
+
+// checkCluster reports a label that no cluster block has. The cluster without a label needs no block.
+func (d *decoder) checkCluster(b *body, attribute string, name plan.ClusterName) {
+	if _, declared := d.config.Clusters[name]; declared || name == plan.DefaultCluster {
+		return
+	}
+	b.failed = true
+	f := faultf(b.where(attribute), "Undeclared cluster", "No cluster block has the label %s.", quote(name))
+	f.hint = func() string {
+		labels := slices.Collect(maps.Keys(d.config.Clusters))
+		return suggest(name, slices.DeleteFunc(labels, func(label plan.ClusterName) bool { return label == plan.DefaultCluster }))
+	}
+	d.report(f)
+}
+
+func (d *decoder) decodeState(b *body) {
+	name := clusterLabel(b)
+	state := plan.State{Topic: b.topic("topic"), File: b.file("file"), Pos: d.pos(header(b.block))}
+	if state.Topic != "" && state.File != "" {
+		b.fail("file", "Conflicting attributes", "A ledger lives in a topic or in a file. Remove one of the two.")
+	}
+	d.checkCluster(b, "", name)
+	if first, taken := d.config.States[name]; taken {
+		d.errorf(header(b.block), "Duplicate state", "A cluster has one ledger, and this one's is declared at %s.", first.Pos)
+		return
+	}
+	d.config.States[name] = state
+}

@@ -1,0 +1,87 @@
+package hcl
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"kplan/plan"
+)
+
+const (
+	configSuffix    = ".hcl"
+	variablesSuffix = ".kpvars"
+)
+
+// Files lists the .hcl and .kpvars files in a folder, each joined to dir: a folder's own in order
+// of name, then those of its subfolders. Dot files, dot folders and links to folders are left out.
+func Files(dir string, recursive bool) ([]string, error) {
+	files, folders, err := readFolder(dir)
+	for i, name := range files {
+		files[i] = filepath.Join(dir, name)
+	}
+	if err != nil || !recursive {
+		return files, err
+	}
+	for _, name := range folders {
+		more, err := Files(filepath.Join(dir, name), true)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, more...)
+	}
+	return files, nil
+}
+
+// readFolder gives the names of a folder's files of the language, and of its subfolders.
+func readFolder(dir string) (files, folders []string, err error) {
+	entries, err := os.ReadDir(cmp.Or(dir, "."))
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case strings.HasPrefix(name, "."):
+		case entry.IsDir():
+			folders = append(folders, name)
+		case entry.Type() == fs.ModeSymlink && isFolder(filepath.Join(dir, name)):
+		case strings.HasSuffix(name, configSuffix), strings.HasSuffix(name, variablesSuffix):
+			files = append(files, name)
+		}
+	}
+	return files, folders, err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Format lays a file out in the standard way, with LF line ends and no byte order mark. It returns
+// nil for a file with syntax errors. The name is for diagnostics.
+func Format(name string, src []byte) ([]byte, plan.Diagnostics) {
+	text, err := decodeText(src)
+	if err != nil {
+		return nil, plan.Diagnostics{unreadable(name, err)}
+	}
+	s := &source{name: name, text: text, secret: strings.HasSuffix(name, variablesSuffix)}
+	r := newReporter()
+	r.sources[name] = s
+	diags := r.collect(&hcl.Range{Filename: name}, func() {
+		checkTotalTokens(takeCensus(text).tokens)
+		s.pieces = split(s)
+		if diags := parseAll([]*source{s}); diags != nil {
+			hideSuspectText([]*source{s})
+			r.addSyntax(diags)
+		}
+	})
+	if diags != nil {
+		return nil, diags
+	}
+	formatted := make([][]byte, len(s.pieces))
+	inParallel(len(formatted), func(i int) { formatted[i] = hclwrite.Format([]byte(s.pieces[i].text())) })
+	return bytes.Join(formatted, nil), nil
+}

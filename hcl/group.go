@@ -1,0 +1,194 @@
+package hcl
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"kplan/plan"
+)
+
+var (
+	groupSchema = &schema{
+		label: requiredLabel,
+		attributes: []string{
+			"for_each", "name", "cluster", "type", "protocol", "assignor", "when_running", "prune", "delete", "config", "max_skip", "max_replay",
+		},
+		blocks: []string{"client", "limits", "subscription", "reset"},
+	}
+	limitsSchema = &schema{attributes: []string{"max_skip", "max_replay"}, single: true}
+)
+
+// group is what the blocks decoded so far say about one group.
+type group struct {
+	*plan.Desired
+	// main is the one block that may hold more than resets, once it has been seen.
+	main *hclsyntax.Block
+	// last is the latest block, to tell a for_each that gives one name twice.
+	last *hclsyntax.Block
+	// typedAt is the block that decided the type.
+	typedAt plan.Pos
+}
+
+// holdsOnlyResets reports whether a block merges with others. It may also say which group it is about.
+func holdsOnlyResets(block *hclsyntax.Block) bool {
+	for name := range block.Body.Attributes {
+		if name != "for_each" && name != "name" && name != "cluster" && name != "type" {
+			return false
+		}
+	}
+	return len(block.Body.Blocks) > 0 && !slices.ContainsFunc(block.Body.Blocks, func(b *hclsyntax.Block) bool { return b.Type != "reset" })
+}
+
+func (d *decoder) decodeGroup(b named) {
+	cluster, _ := b.text("cluster")
+	id := plan.GroupID{Cluster: plan.ClusterName(cluster), Name: b.name}
+	d.checkCluster(b.body, "cluster", id.Cluster)
+	identified := !b.failed
+	desired := &plan.Desired{
+		GroupID:     id,
+		Type:        choice(b.body, "type", plan.ConsumerGroup, plan.ShareGroup, plan.StreamsGroup),
+		Protocol:    choice(b.body, "protocol", plan.Classic, plan.KIP848),
+		Assignor:    b.word("assignor"),
+		WhenRunning: choice(b.body, "when_running", plan.Join, plan.Wait, plan.Fail),
+		Prune:       b.flag("prune"),
+		Delete:      b.flag("delete"),
+		Config:      b.settings("config"),
+		Limits:      decodeOverrides(b.body),
+		Pos:         d.pos(header(b.block)),
+	}
+	if attr := b.attribute("config"); attr != nil {
+		desired.ConfigPos = d.pos(attr.NameRange)
+	}
+	onlyResets := holdsOnlyResets(b.block)
+	if !onlyResets && !b.failed {
+		desired.Type = cmp.Or(desired.Type, plan.ConsumerGroup)
+	}
+	d.decodeSubscriptions(b.body, desired)
+	for _, reset := range b.children("reset") {
+		d.expand(reset, func(r named) { desired.Resets = append(desired.Resets, d.decodeReset(r, id)) })
+	}
+	if client := b.child("client"); client != nil {
+		d.decodeClient(client, desired)
+	}
+	checkGroup(b.body, desired)
+	if identified {
+		d.merge(b, desired, onlyResets)
+	}
+}
+
+func decodeLimits(b *body) plan.Limits {
+	return plan.Limits{MaxSkip: b.count("max_skip"), MaxReplay: b.count("max_replay")}
+}
+
+// decodeOverrides reads the limits of a group or a reset, which may be bare or in a limits block.
+func decodeOverrides(b *body) plan.Limits {
+	bare := decodeLimits(b)
+	child := b.child("limits")
+	if child == nil {
+		return bare
+	}
+	nested := decodeLimits(child)
+	pick := func(name string, bare, nested *int64) *int64 {
+		if bare != nil && nested != nil {
+			b.fail(name, "Conflicting attributes", "%s is also set in the limits block. Remove one of the two.", name)
+		}
+		return cmp.Or(bare, nested)
+	}
+	return plan.Limits{MaxSkip: pick("max_skip", bare.MaxSkip, nested.MaxSkip), MaxReplay: pick("max_replay", bare.MaxReplay, nested.MaxReplay)}
+}
+
+func checkGroup(b *body, g *plan.Desired) {
+	if g.Delete {
+		checkDelete(b, g)
+		return
+	}
+	if g.Protocol != "" && (g.Type == plan.ShareGroup || g.Type == plan.StreamsGroup) {
+		b.fail("protocol", "Conflicting attributes", "A %s group has only one protocol. Remove protocol.", g.Type)
+	}
+	if g.Prune && len(g.Subscriptions) == 0 && !b.failed {
+		b.fail("prune", "Nothing to keep", "prune deletes the commits on topics that no subscription covers, which here would be all. "+
+			"Add a subscription, or use delete = true to remove the group.")
+	}
+}
+
+func checkDelete(b *body, g *plan.Desired) {
+	var extra []string
+	for name, set := range map[string]bool{
+		"protocol": g.Protocol != "", "assignor": g.Assignor != "", "prune": g.Prune, "config": g.Config != nil,
+		"limits": g.Limits != plan.Limits{}, "client": g.Client != nil, "subscription": len(g.Subscriptions) > 0,
+	} {
+		if set {
+			extra = append(extra, name)
+		}
+	}
+	if slices.Sort(extra); len(extra) > 0 {
+		b.fail("delete", "Conflicting attributes",
+			"A group that is deleted takes only type, cluster and when_running. Remove %s.", strings.Join(extra, ", "))
+	}
+}
+
+// merge adds one block's group to the configuration.
+func (d *decoder) merge(b named, desired *plan.Desired, onlyResets bool) {
+	g := d.groups[desired.GroupID]
+	switch {
+	case g == nil:
+		g = &group{Desired: desired, typedAt: desired.Pos}
+		d.groups[desired.GroupID] = g
+	case g.last == b.block:
+		d.errorf(b.nameAt, "Duplicate group", "This for_each gives the name %s twice. Make name differ for each instance.", quote(b.name))
+		return
+	case g.main != nil && !onlyResets:
+		d.errorf(b.nameAt, "Duplicate group", "The group %s is also declared at %s. Blocks for one group merge only if all but one hold only resets.",
+			quote(desired.Address()), g.Pos)
+		return
+	default:
+		if g.Type == "" {
+			g.Type, g.typedAt = desired.Type, desired.Pos
+		} else if desired.Type != "" && desired.Type != g.Type {
+			b.fail("type", "Conflicting types", "%s is a %s group here, and a %s group at %s.", quote(desired.Address()), desired.Type, g.Type, g.typedAt)
+		}
+		groupType, resets := g.Type, append(g.Resets, desired.Resets...)
+		if !onlyResets {
+			g.Desired = desired
+		}
+		g.Type, g.Resets = groupType, resets
+	}
+	if g.last = b.block; !onlyResets {
+		g.main = b.block
+	}
+}
+
+// finishGroups makes the checks that span blocks, and puts the groups in the configuration.
+func (d *decoder) finishGroups() {
+	ids := slices.SortedFunc(maps.Keys(d.groups), plan.GroupID.Compare)
+	// One block under a for_each is reported once, not for each group.
+	reported := map[plan.Pos]bool{}
+	report := func(g *plan.Desired, r *plan.Reset, summary, detail string, args ...any) {
+		if !reported[r.Pos] {
+			reported[r.Pos] = true
+			diag := plan.Errorf(r.Pos, summary, detail, args...)
+			diag.Address = g.AddressOf(r.Name)
+			d.add(diag)
+		}
+	}
+	for _, id := range ids {
+		g := d.groups[id].Desired
+		g.Type = cmp.Or(g.Type, plan.ConsumerGroup)
+		byName := map[string]*plan.Reset{}
+		for i := range g.Resets {
+			r := &g.Resets[i]
+			if first := byName[r.Name]; first != nil {
+				report(g, r, "Duplicate reset", "The group %s already has a reset %s, at %s. A reset is known by its name, so give this one another.",
+					quote(g.Address()), quote(r.Name), first.Pos)
+			} else if g.Delete && r.Applied == "" {
+				report(g, r, "Reset of a deleted group", "The group %s has delete = true, at %s. Remove the reset or the delete.", quote(g.Address()), g.Pos)
+			}
+			byName[r.Name] = r
+		}
+		d.config.Groups = append(d.config.Groups, g)
+	}
+}

@@ -1,0 +1,112 @@
+package hcl
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"kplan/plan"
+)
+
+// maxShownLine is the longest line, in bytes, that a position carries.
+const maxShownLine = 1000
+
+// source is one input: a file, or the value of a -var.
+type source struct {
+	name string
+	text string
+	// body is nil until the text has been parsed without errors.
+	body *hclsyntax.Body
+	// pieces are the runs of whole top-level blocks that the text was parsed in.
+	pieces []*piece
+	// retried is set once parseAroundGroups has had its turn.
+	retried bool
+
+	// secret hides every line, and secretLines some.
+	secret      bool
+	secretLines map[int]bool
+
+	lines []string
+	// normalised caches whether the parser cannot have altered any string literal.
+	normalised *bool
+}
+
+// readFile reads a file as text, as decodeText gives it. Its errors do not repeat the path.
+func readFile(path string) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	defer f.Close()
+	content, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if err != nil {
+		return "", withoutPath(err)
+	}
+	return decodeText(content)
+}
+
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// decodeText takes UTF-8, and drops a byte order mark and the CR of each CRLF.
+func decodeText(content []byte) (string, error) {
+	switch {
+	case len(content) > maxFileBytes:
+		return "", fmt.Errorf("it is larger than the limit of %d MiB; split it", maxFileBytes>>20)
+	case bytes.HasPrefix(content, []byte("\xff\xfe")), bytes.HasPrefix(content, []byte("\xfe\xff")),
+		bytes.IndexByte(content[:min(len(content), 2)], 0) >= 0:
+		return "", errors.New("it is UTF-16, which Windows PowerShell's > writes; save it as UTF-8")
+	}
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), nil
+}
+
+// line returns the text of a line, counting from 1.
+func (s *source) line(n int) string {
+	if s.lines == nil {
+		s.lines = strings.Split(s.text, "\n")
+	}
+	if n < 1 || n > len(s.lines) {
+		return ""
+	}
+	return s.lines[n-1]
+}
+
+func (s *source) hides(line int) bool { return s.secret || s.secretLines[line] }
+
+func (s *source) hideLines(first, last int) {
+	if s.secretLines == nil {
+		s.secretLines = map[int]bool{}
+	}
+	for line := first; line <= last; line++ {
+		s.secretLines[line] = true
+	}
+}
+
+// pos describes the part of a range that is on its first line.
+func (s *source) pos(r hcl.Range) plan.Pos {
+	pos := plan.Pos{File: s.name, Line: r.Start.Line, Column: r.Start.Column, Width: r.End.Column - r.Start.Column}
+	line := s.line(pos.Line)
+	if len(line) > maxShownLine {
+		line = ""
+	}
+	if r.End.Line != r.Start.Line {
+		pos.Width = utf8.RuneCountInString(line) - pos.Column + 1
+	}
+	pos.Width = max(pos.Width, 1)
+	if !s.hides(pos.Line) {
+		pos.Source = line
+	}
+	return pos
+}

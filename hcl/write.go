@@ -1,0 +1,175 @@
+package hcl
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"kplan/plan"
+)
+
+// WriteCluster writes a cluster block with its label, bootstrap_servers, id and properties_file.
+// It leaves out tls and sasl, which hold secrets.
+func WriteCluster(c plan.Cluster) []byte {
+	var w writer
+	w.block("cluster", string(c.Name), func() {
+		if len(c.BootstrapServers) > 0 {
+			w.set("bootstrap_servers", listOf(c.BootstrapServers, quoted))
+		}
+		w.text("id", c.ID)
+		w.text("properties_file", c.PropertiesFile)
+	})
+	return w.out
+}
+
+// WriteState writes the state block of a cluster.
+func WriteState(cluster plan.ClusterName, s plan.State) []byte {
+	var w writer
+	w.block("state", string(cluster), func() {
+		w.text("topic", s.Topic)
+		w.text("file", s.File)
+	})
+	return w.out
+}
+
+// WriteGroup writes a group block that Load reads back as g, and that Format leaves as it is. If g
+// has only resets, the block merges with the group's other blocks.
+func WriteGroup(g *plan.Desired) []byte {
+	var w writer
+	w.block("group", g.Name, func() {
+		w.text("cluster", string(g.Cluster))
+		if g.Type != plan.ConsumerGroup {
+			w.text("type", string(g.Type))
+		}
+		w.text("protocol", string(g.Protocol))
+		w.text("assignor", g.Assignor)
+		w.text("when_running", string(g.WhenRunning))
+		w.flag("prune", g.Prune)
+		w.flag("delete", g.Delete)
+		w.limits(g.Limits)
+		if g.Config != nil {
+			w.paragraph()
+			writeSettings(&w, "config", g.Config, quoted)
+		}
+		if g.Client != nil {
+			w.client(g.Client)
+		}
+		for _, s := range g.Subscriptions {
+			w.subscription(s)
+		}
+		for i := range g.Resets {
+			w.reset(&g.Resets[i], g.Cluster)
+		}
+	})
+	return w.out
+}
+
+func (w *writer) limits(l plan.Limits) {
+	w.count("max_skip", l.MaxSkip)
+	w.count("max_replay", l.MaxReplay)
+}
+
+func (w *writer) client(c *plan.Client) {
+	w.block("client", "", func() {
+		w.text("library", string(c.Library))
+		if len(c.Properties) > 0 {
+			writeSettings(w, "properties", c.Properties, func(p plan.Property) string { return quoted(p.Value) })
+		}
+	})
+}
+
+func writeSettings[Value any](w *writer, name string, settings map[string]Value, render func(Value) string) {
+	w.object(name, func() {
+		for _, key := range slices.Sorted(maps.Keys(settings)) {
+			w.set(quotedASCII(key), render(settings[key]))
+		}
+	})
+}
+
+func (w *writer) subscription(s plan.Subscription) {
+	w.block("subscription", s.Name, func() {
+		if s.Pattern != nil {
+			pattern := s.Pattern.String()
+			if inner, anchored := strings.CutPrefix(pattern, patternPrefix); anchored && strings.HasSuffix(inner, patternSuffix) {
+				pattern = strings.TrimSuffix(inner, patternSuffix)
+			}
+			w.text("pattern", pattern)
+		}
+		if s.Start != nil {
+			w.target("start", *s.Start, plan.DefaultCluster)
+		}
+		w.count("max_lag", s.MaxLag)
+	})
+}
+
+func (w *writer) reset(r *plan.Reset, cluster plan.ClusterName) {
+	name := r.Name
+	if name == "" {
+		// A reset from the command line may have no name, and a block needs one.
+		name = string(r.Applied)
+	}
+	w.block("reset", name, func() {
+		if len(r.Topics) == 1 {
+			w.text("topic", r.Topics[0])
+		} else if len(r.Topics) > 1 {
+			w.set("topics", listOf(r.Topics, quoted))
+		}
+		if len(r.Partitions) > 0 {
+			w.set("partitions", listOf(r.Partitions, decimal))
+		}
+		w.target("to", r.To, cluster)
+		w.text("source_topic", r.SourceTopic)
+		w.flag("clamp", r.Clamp)
+		w.flag("create", r.Create)
+		w.limits(r.Limits)
+		if !r.Expires.IsZero() {
+			w.text("expires", r.Expires.UTC().Format(time.RFC3339Nano))
+		}
+		w.text("reason", r.Reason)
+		w.text("applied", string(r.Applied))
+	})
+}
+
+// target writes a target for a group on the given cluster.
+func (w *writer) target(name string, t plan.Target, cluster plan.ClusterName) {
+	call := func(args ...string) { w.set(name, fmt.Sprintf("%s(%s)", t.Kind, strings.Join(args, ", "))) }
+	switch t.Kind {
+	case plan.AtOffset:
+		w.set(name, decimal(t.Offset))
+	case plan.PerPartition:
+		w.object(name, func() {
+			for _, partition := range slices.Sorted(maps.Keys(t.Offsets)) {
+				w.set(decimal(partition), decimal(t.Offsets[partition]))
+			}
+		})
+	case plan.AtTime:
+		w.text(name, t.Time.UTC().Format(time.RFC3339Nano))
+	case plan.Ago:
+		call(quoted(plan.FormatDuration(t.Duration)))
+	case plan.Shift, plan.Past:
+		call(decimal(t.Offset))
+	case plan.SameAs:
+		if t.Source.Cluster == cluster {
+			call(quoted(t.Source.Name))
+		} else {
+			call(quoted(t.Source.Name), quoted(string(t.Source.Cluster)))
+		}
+	case plan.FromFile:
+		call(quoted(t.File))
+	default:
+		w.text(name, string(t.Kind))
+	}
+}
+
+func decimal[Integer int32 | int64](n Integer) string { return strconv.FormatInt(int64(n), 10) }
+
+func listOf[Element any](elements []Element, render func(Element) string) string {
+	texts := make([]string, len(elements))
+	for i, element := range elements {
+		texts[i] = render(element)
+	}
+	return "[" + strings.Join(texts, ", ") + "]"
+}
