@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -34,6 +36,14 @@ func (id GroupID) Address() string {
 		return id.Name
 	}
 	return string(id.Cluster) + ":" + id.Name
+}
+
+// AddressOf is how users name one of the group's resets, such as "billing/INC-4211".
+func (id GroupID) AddressOf(name string) string { return id.Address() + "/" + name }
+
+// Compare orders groups by cluster, then name.
+func (id GroupID) Compare(other GroupID) int {
+	return cmp.Or(cmp.Compare(id.Cluster, other.Cluster), cmp.Compare(id.Name, other.Name))
 }
 
 // GroupType is the kind of group.
@@ -83,8 +93,17 @@ type Desired struct {
 	Client        *Client
 	Subscriptions []Subscription
 	Resets        []Reset
+	// Undo is set only by the undo command.
+	Undo *Undo
 
 	Pos, ConfigPos Pos
+}
+
+func (g *Desired) readsCommitted() bool { return g.Client != nil && g.Client.ReadCommitted }
+
+// covers reports whether any subscription covers the topic.
+func (g *Desired) covers(topic string) bool {
+	return slices.ContainsFunc(g.Subscriptions, func(s Subscription) bool { return s.matches(topic) })
 }
 
 // Library is a family of Kafka clients that share their property names.
@@ -129,6 +148,13 @@ type Subscription struct {
 	Start  *Target
 	MaxLag *int64
 	Pos    Pos
+}
+
+func (s Subscription) matches(topic string) bool {
+	if s.Pattern != nil {
+		return s.Pattern.MatchString(topic)
+	}
+	return s.Name == topic
 }
 
 // Reset is a one-off move.

@@ -100,13 +100,30 @@ func (s *PartitionSet) Add(p Partition) {
 	}
 }
 
-// AddAll puts every partition of other in the set.
-func (s *PartitionSet) AddAll(other PartitionSet) {
+// Union returns the partitions that are in any of the sets.
+func Union(sets ...PartitionSet) PartitionSet {
+	all := PartitionSet{}
+	for _, set := range sets {
+		all.gather(set)
+	}
+	return all.normalize()
+}
+
+// gather appends another set's partitions, leaving s out of order until normalize.
+func (s PartitionSet) gather(other PartitionSet) {
 	for topic, numbers := range other {
-		for _, n := range numbers {
-			s.Add(Partition{topic, n})
+		if len(numbers) > 0 {
+			s[topic] = append(s[topic], numbers...)
 		}
 	}
+}
+
+func (s PartitionSet) normalize() PartitionSet {
+	for topic, numbers := range s {
+		slices.Sort(numbers)
+		s[topic] = slices.Compact(numbers)
+	}
+	return s
 }
 
 // Len counts the partitions.
@@ -132,15 +149,20 @@ func (s PartitionSet) Sorted() []Partition {
 }
 
 // Intersect returns the partitions that are in both sets.
-func (s PartitionSet) Intersect(other PartitionSet) (both PartitionSet) {
+func (s PartitionSet) Intersect(other PartitionSet) PartitionSet { return s.filter(other, true) }
+
+// Minus returns the partitions that are not in the other set.
+func (s PartitionSet) Minus(other PartitionSet) PartitionSet { return s.filter(other, false) }
+
+func (s PartitionSet) filter(other PartitionSet, inOther bool) (kept PartitionSet) {
 	for topic, numbers := range s {
 		for _, n := range numbers {
-			if p := (Partition{topic, n}); other.Has(p) {
-				both.Add(p)
+			if p := (Partition{topic, n}); other.Has(p) == inOther {
+				kept.Add(p)
 			}
 		}
 	}
-	return both
+	return kept
 }
 
 // String gives a form for messages, such as "orders [0,3], payments [0-5]".
@@ -149,5 +171,5 @@ func (s PartitionSet) String() string {
 	for _, topic := range s.Topics() {
 		parts = append(parts, topic+" ["+s[topic].String()+"]")
 	}
-	return strings.Join(parts, ", ")
+	return Some(parts)
 }

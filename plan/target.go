@@ -78,3 +78,25 @@ func (t Target) String() string {
 		return string(t.Kind)
 	}
 }
+
+// seekMillis returns the time that the broker must be asked for, if the target needs a Seek.
+func (t Target) seekMillis(now time.Time, committed bool) (millis int64, seeking bool) {
+	switch t.Kind {
+	case AtTime:
+		return t.Time.UnixMilli(), true
+	case Ago:
+		return max(0, now.Add(-t.Duration).UnixMilli()), true
+	case Latest:
+		return LogEnd, committed
+	default:
+		return 0, false
+	}
+}
+
+// rowsFor returns the rows of a FromFile target that are meant for a group.
+func (t Target) rowsFor(group string) []OffsetRow {
+	if rows, ok := t.Rows.ByGroup[group]; ok {
+		return rows
+	}
+	return t.Rows.ByGroup[""]
+}

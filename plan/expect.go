@@ -1,0 +1,153 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+)
+
+// expectations compares what the applications decide with what the files say they should.
+func (p *groupPlanner) expectations() {
+	want, live := p.want, p.live
+	if live.State == Missing && len(want.Subscriptions) > 0 && len(p.out.Moves) == 0 {
+		p.drift(want.Pos, "The group does not exist", "It has never run, or its offsets have expired.%s", DidYouMean(p.id.Name, p.allGroups(p.id.Cluster)))
+	}
+	visible := live.Running() && !live.Opaque()
+	switch {
+	case want.Protocol == "":
+	case !live.Running():
+		p.cannotVerify("protocol")
+	case want.Protocol != live.Protocol:
+		p.drift(want.Pos, "Unexpected protocol", "The group uses the %s protocol, not %s.", live.Protocol, want.Protocol)
+	}
+	switch {
+	case want.Assignor == "":
+	case !visible:
+		p.cannotVerify("assignor")
+	case want.Assignor != live.Assignor:
+		p.drift(want.Pos, "Unexpected assignor", "The group uses the assignor %q, not %q.", live.Assignor, want.Assignor)
+	}
+	if c := want.Client; c != nil && c.Assignors != nil && visible && live.Protocol == Classic && !slices.Contains(c.Assignors, live.Assignor) {
+		p.drift(c.Pos, "New members may be unable to join",
+			"The running group uses %q, which the declared assignors (%s) leave out. A member cannot join unless every other shares one of its assignors: roll out a list with both first.",
+			live.Assignor, Some(c.Assignors))
+	}
+	if len(want.Subscriptions) == 0 {
+		return
+	}
+	if visible {
+		p.compareSubscriptions()
+	} else {
+		p.cannotVerify("subscriptions")
+	}
+	held := live.Held()
+	for _, s := range want.Subscriptions {
+		for _, topic := range p.topicsOf(s) {
+			p.inspectTopic(s, topic, held)
+		}
+	}
+}
+
+func (p *groupPlanner) cannotVerify(what string) {
+	why := "the group is idle"
+	if p.live.Running() {
+		why = "the group is rebalancing"
+	}
+	p.unverified = append(p.unverified, Unverified{p.id.Address(), what, why})
+}
+
+func (p *groupPlanner) compareSubscriptions() {
+	subscribed := p.live.Subscribed()
+	var undeclared []string
+	for _, topic := range SortedKeys(subscribed) {
+		if !p.want.covers(topic) {
+			undeclared = append(undeclared, topic)
+		}
+	}
+	if len(undeclared) > 0 {
+		p.drift(p.want.Pos, "Undeclared subscription", "The members subscribe to %s, which the files do not declare. Add a subscription, or change the application.", Some(undeclared))
+	}
+	for _, s := range p.want.Subscriptions {
+		unread := slices.DeleteFunc(p.topicsOf(s), func(topic string) bool { return subscribed[topic] || p.live.matchesPattern(topic) })
+		if len(unread) > 0 {
+			p.drift(s.Pos, "Subscription not in use", "No member subscribes to %s.", Some(unread))
+		}
+	}
+}
+
+// matchesPattern reports whether a member's broker-side pattern covers the topic.
+func (g *LiveGroup) matchesPattern(topic string) bool {
+	return slices.ContainsFunc(g.Members, func(m Member) bool {
+		if m.Pattern == "" {
+			return false
+		}
+		matched, _ := regexp.MatchString("^(?:"+m.Pattern+")$", topic) // The broker uses RE2 too.
+		return matched
+	})
+}
+
+// inspectTopic reports what is amiss with the commits on one subscribed topic.
+func (p *groupPlanner) inspectTopic(s Subscription, topic string, held PartitionSet) {
+	t := p.topic(p.id.Cluster, topic)
+	switch {
+	case t == nil:
+		return
+	case t.Err != nil:
+		p.fail(s.Pos, "Cannot read the topic", "%v.", t.Err)
+		return
+	case t.Missing:
+		p.drift(s.Pos, "No such topic", "The cluster has no topic %q.%s", topic, DidYouMean(topic, p.allTopics(p.id.Cluster)))
+		return
+	}
+	var lag int64
+	var behind, ahead, uncommitted, unreadable PartitionSet
+	for n, log := range t.Logs {
+		partition := Partition{topic, int32(n)}
+		commit := p.live.Commits.At(partition).Offset
+		if log.Err == nil && commit != None {
+			lag += log.Lag(commit)
+		}
+		switch {
+		case p.moved.Has(partition):
+		case log.Err != nil:
+			unreadable.Add(partition)
+		case commit == None:
+			uncommitted.Add(partition)
+		case commit < log.Start:
+			behind.Add(partition)
+		case commit > log.End:
+			ahead.Add(partition)
+		}
+	}
+	if len(unreadable) > 0 {
+		p.unverified = append(p.unverified, Unverified{p.id.Address(), "commits on " + unreadable.String(), "the partitions have no leader"})
+	}
+	if len(behind) > 0 {
+		p.drift(s.Pos, "Commits are behind retention", "The records at the commits of %s are gone. A reset to \"nearest\" resumes at the oldest that remain.", behind)
+	}
+	if len(ahead) > 0 {
+		p.drift(s.Pos, "Commits are past the end", "The commits of %s lie beyond their logs; the topic may have been recreated. Reset them to an explicit target.", ahead)
+	}
+	if s.MaxLag != nil && lag > *s.MaxLag {
+		p.drift(s.Pos, "Lag is over the limit", "The lag on %q is %s, and max_lag is %s.", topic, Number(lag), Number(*s.MaxLag))
+	}
+	if len(uncommitted) > 0 && p.live.State != Missing {
+		p.noteUncommitted(s, uncommitted, held)
+	}
+}
+
+// Lag counts the offsets that remain to be read from a commit.
+func (l Log) Lag(commit int64) int64 { return max(0, l.End-max(commit, l.Start)) }
+
+func (p *groupPlanner) noteUncommitted(s Subscription, uncommitted, held PartitionSet) {
+	const summary, remedy = "Partitions without a commit", `Set start = "earliest" on the subscription to read them from the beginning.`
+	switch c := p.want.Client; {
+	case len(uncommitted.Minus(held)) == 0 || p.live.Opaque():
+		p.warn(s.Pos, summary, "%s has no commit yet; the running members are reading from where auto.offset.reset put them.", uncommitted)
+	case c == nil:
+		p.warn(s.Pos, summary, "%s has no commit. Unless auto.offset.reset says otherwise, the application will start at the end and miss what is there. %s", uncommitted, remedy)
+	case c.StartsAtEnd:
+		p.drift(s.Pos, summary, "%s has no commit, so the application will start at the end and miss what is there. %s", uncommitted, remedy)
+	default:
+		p.warn(s.Pos, summary, "%s has no commit, so auto.offset.reset decides where the application starts.", uncommitted)
+	}
+}

@@ -1,0 +1,273 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// LedgerIdentity tells one ledger from another.
+type LedgerIdentity struct {
+	// Place is where the ledger lives, such as `topic "_kplan_state"`.
+	Place string `json:"place"`
+	// ID is empty until the ledger has been created.
+	ID string `json:"id,omitempty"`
+	// Initialized is set by `init`, or by an apply approved at the prompt.
+	Initialized bool `json:"initialized,omitempty"`
+}
+
+// Facts is what one cluster's ledger knows about some groups.
+type Facts struct {
+	Ledger LedgerIdentity
+	Groups map[string]GroupFacts
+}
+
+// GroupFacts is what the ledger knows about one group.
+type GroupFacts struct {
+	// Entries holds a run each, oldest first.
+	Entries []*Entry
+	// Seen holds the partitions that an apply found committed.
+	Seen PartitionSet
+	// Claimed says that a run, alive or not, has a claim on the group's lock.
+	Claimed bool
+}
+
+// Entry is one run's dealings with one group.
+type Entry struct {
+	Run RunID
+	Intent
+	// Result is nil until the run, or a later one, has written it.
+	Result *Result
+	// Detail is loaded only while the entry is open, and for history and undo.
+	Detail *Detail
+}
+
+// Intent is the outline of what a run set out to do. Its JSON form is part of the ledger's format.
+type Intent struct {
+	// Partitions holds every partition whose commit the run meant to write or delete.
+	Partitions PartitionSet `json:"partitions,omitempty"`
+	Once       []OnceMove   `json:"once,omitempty"`
+	Configs    []string     `json:"configs,omitempty"`
+	Undoes     RunID        `json:"undoes,omitempty"`
+}
+
+// OnceMove is a named reset or the deletion of the group, which has no name.
+type OnceMove struct {
+	Cause       Cause        `json:"cause"`
+	Name        string       `json:"name,omitempty"`
+	Fingerprint string       `json:"fingerprint,omitempty"`
+	Partitions  PartitionSet `json:"partitions,omitempty"`
+	Assumed     bool         `json:"assumed,omitempty"`
+	Replace     bool         `json:"replace,omitempty"`
+}
+
+// Detail is everything that a run set out to do to a group.
+type Detail struct {
+	Type    GroupType
+	State   GroupState
+	Method  Method
+	Topics  map[string]TopicID
+	Moves   []Move
+	Configs []ConfigChange
+}
+
+// Verdict says whether a write took effect.
+type Verdict string
+
+// The verdicts. The zero value says that the write was read back, or that there was none.
+const (
+	Confirmed Verdict = ""
+	NotDone   Verdict = "failed"
+	Unknown   Verdict = "unknown"
+)
+
+// Result lists the exceptions to an intent: whatever it does not mention was written and read
+// back. Its JSON form is part of the ledger's format.
+type Result struct {
+	Failed  PartitionSet `json:"failed,omitempty"`
+	Unknown PartitionSet `json:"unknown,omitempty"`
+	// Passed holds partitions found beyond the target of a skip, whoever took them there.
+	Passed  PartitionSet `json:"passed,omitempty"`
+	Configs Verdict      `json:"configs,omitempty"`
+	Delete  Verdict      `json:"delete,omitempty"`
+	Error   string       `json:"error,omitempty"`
+	// Judged marks a result that a later run worked out from the commits. It is final.
+	Judged bool `json:"judged,omitempty"`
+}
+
+// Uncertain reports whether any write has an unknown outcome.
+func (r Result) Uncertain() bool {
+	return len(r.Unknown) > 0 || r.Configs == Unknown || r.Delete == Unknown
+}
+
+// Intent outlines the group's plan for the ledger.
+func (g *Group) Intent(undoes RunID) Intent {
+	intent := Intent{Undoes: undoes}
+	var all []PartitionSet
+	for i := range g.Moves {
+		m := &g.Moves[i]
+		partitions := m.Partitions()
+		all = append(all, partitions)
+		if m.Once() {
+			intent.Once = append(intent.Once, OnceMove{m.Cause, m.Name, m.Fingerprint, partitions, m.Assumed, m.Replace})
+		}
+	}
+	intent.Partitions = Union(all...)
+	for _, c := range g.Configs {
+		intent.Configs = append(intent.Configs, c.Name)
+	}
+	return intent
+}
+
+// Deletes reports whether the run meant to delete the group.
+func (i Intent) Deletes() bool {
+	return slices.ContainsFunc(i.Once, func(m OnceMove) bool { return m.Cause == CauseDelete && !m.Assumed })
+}
+
+// Uniform returns the result in which every write of the intent has the same verdict.
+func (i Intent) Uniform(v Verdict) Result {
+	var r Result
+	switch v {
+	case NotDone:
+		r.Failed = i.Partitions
+	case Unknown:
+		r.Unknown = i.Partitions
+	case Confirmed:
+	}
+	if len(i.Configs) > 0 {
+		r.Configs = v
+	}
+	if i.Deletes() {
+		r.Delete = v
+	}
+	return r
+}
+
+// Open reports whether the entry's outcome has yet to be judged.
+func (e *Entry) Open() bool { return e.Result == nil || e.Result.Uncertain() && !e.Result.Judged }
+
+// Known returns the entry's result, in which everything is unknown if none was written.
+func (e *Entry) Known() Result {
+	if e.Result == nil {
+		return e.Uniform(Unknown)
+	}
+	return *e.Result
+}
+
+// Touched returns the partitions that the run changed or may have changed.
+func (e *Entry) Touched() PartitionSet { return e.Partitions.Minus(e.Known().Failed) }
+
+// Confirmed returns the partitions that the run is known to have changed.
+func (e *Entry) Confirmed() PartitionSet {
+	r := e.Known()
+	return e.Partitions.Minus(Union(r.Failed, r.Unknown, r.Passed))
+}
+
+// Effective reports whether the run changed, or may have changed, the group or what is pending for it.
+func (e *Entry) Effective() bool {
+	r := e.Known()
+	failed := len(r.Failed) > 0 || r.Configs == NotDone || r.Delete == NotDone
+	return !failed || len(e.Touched()) > 0 || len(e.Configs) > 0 && r.Configs != NotDone
+}
+
+// Revision marks a point in a group's history.
+type Revision struct {
+	// Run is the last effective run.
+	Run RunID `json:"run,omitempty"`
+	// Open says that its outcome had not been judged.
+	Open bool `json:"open,omitempty"`
+}
+
+// Revision returns the present point in the group's history.
+func (f GroupFacts) Revision() Revision {
+	for _, e := range slices.Backward(f.Entries) {
+		if e.Effective() {
+			return Revision{e.Run, e.Open()}
+		}
+	}
+	return Revision{}
+}
+
+// started returns the partitions that are known to have had a commit.
+func (f GroupFacts) started() PartitionSet {
+	sets := []PartitionSet{f.Seen}
+	for _, e := range f.Entries {
+		sets = append(sets, e.Touched())
+	}
+	return Union(sets...)
+}
+
+// progress is how far a one-off move has got.
+type progress struct {
+	run         RunID
+	fingerprint string
+	done        bool
+	// moved holds what is done of a move that is not.
+	moved PartitionSet
+	// doubted is set when nobody can tell whether the move happened, on the partitions in doubt.
+	doubted bool
+	doubt   PartitionSet
+}
+
+// progress replays the entries for each one-off move, by name; the deletion's name is empty.
+func (f GroupFacts) progress() map[string]progress {
+	all := map[string]progress{}
+	for _, e := range f.Entries {
+		for _, m := range e.Once {
+			result := e.Known()
+			next := progress{run: e.Run, fingerprint: m.Fingerprint, doubt: m.Partitions.Intersect(result.Unknown)}
+			moved := m.Partitions.Minus(result.Failed)
+			next.doubted, next.done = len(next.doubt) > 0, moved.Len() == m.Partitions.Len()
+			if m.Cause == CauseDelete {
+				next.doubted, next.done = result.Delete == Unknown, result.Delete == Confirmed
+			}
+			switch {
+			case next.doubted:
+				next.done = false
+			case next.done:
+			case len(moved) == 0:
+				continue
+			case m.Replace:
+				next.moved = moved
+			default:
+				next.moved = Union(all[m.Name].moved, moved)
+			}
+			all[m.Name] = next
+		}
+	}
+	return all
+}
+
+// fingerprint identifies what a reset of this group asks for. It is stored in ledgers, so the
+// text that it hashes is part of their format.
+func (r *Reset) fingerprint(group GroupID) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%q %s %s", slices.Sorted(maps.Keys(SetOf(r.Topics...))), Numbers(r.Partitions), r.To.Kind)
+	switch t := r.To; t.Kind {
+	case AtOffset, Shift, Past:
+		fmt.Fprintf(hash, " %d", t.Offset)
+	case PerPartition:
+		for _, n := range slices.Sorted(maps.Keys(t.Offsets)) {
+			fmt.Fprintf(hash, " %d=%d", n, t.Offsets[n])
+		}
+	case AtTime:
+		fmt.Fprintf(hash, " %d", t.Time.UnixMilli())
+	case Ago:
+		fmt.Fprintf(hash, " %d", t.Duration.Milliseconds())
+	case SameAs:
+		// Cluster labels are local to a folder, and change when a migration ends.
+		fmt.Fprintf(hash, " %q %t %q", t.Source.Name, t.Source.Cluster != group.Cluster, r.SourceTopic)
+	case FromFile:
+		for _, row := range sortedRows(t.rowsFor(group.Name)) {
+			fmt.Fprintf(hash, " %s=%d", row.Partition, row.Offset)
+		}
+	case Earliest, Latest, Nearest:
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+func sortedRows(rows []OffsetRow) []OffsetRow {
+	return slices.SortedFunc(slices.Values(rows), func(a, b OffsetRow) int { return a.Compare(b.Partition) })
+}

@@ -1,0 +1,38 @@
+package plan
+
+import "cmp"
+
+// over returns l, with the fields that it leaves open taken from base.
+func (l Limits) over(base Limits) Limits {
+	return Limits{MaxSkip: cmp.Or(l.MaxSkip, base.MaxSkip), MaxReplay: cmp.Or(l.MaxReplay, base.MaxReplay)}
+}
+
+func (r *report) checkLimits(g *Group) {
+	r.checkLimit(g, "skip", func(l Limits) *int64 { return l.MaxSkip }, Change.Skip)
+	r.checkLimit(g, "replay", func(l Limits) *int64 { return l.MaxReplay }, Change.Replay)
+}
+
+// checkLimit holds a move that has its own limit to that, and the others together to the group's.
+func (r *report) checkLimit(g *Group, verb string, limitOf func(Limits) *int64, measure func(Change) int64) {
+	check := func(pos Pos, who string, total int64, limit *int64) {
+		if limit != nil && total > *limit {
+			r.fail(pos, "Over the limit", "%s would %s %s, and max_%s is %s. Check the target; if it is right, raise the limit on the reset or the group.",
+				who, verb, Count(total, "offset"), verb, Number(*limit))
+		}
+	}
+	var shared int64
+	var sharedPos Pos
+	for i := range g.Moves {
+		m := &g.Moves[i]
+		var total int64
+		for _, c := range m.Changes {
+			total += measure(c)
+		}
+		if own := limitOf(m.Limits); own != nil {
+			check(m.pos, m.Label(), total, own)
+		} else if total > 0 {
+			shared, sharedPos = shared+total, m.pos
+		}
+	}
+	check(sharedPos, "The plan", shared, limitOf(g.Limits))
+}

@@ -1,0 +1,63 @@
+package plan
+
+// chooseMethod decides how the group's offsets are written, or says why they cannot be.
+func (r *report) chooseMethod(g *Group, live *LiveGroup, w *reader, pos Pos, alwaysJoin bool) {
+	g.Method, g.Connections = NoCommit, 0
+	commits := g.commits()
+	mustBeIdle := g.whyIdle()
+	switch {
+	case !commits && mustBeIdle == "":
+	case !live.Running() && alwaysJoin && commits && g.Type != ConsumerGroup:
+		r.fail(pos, "Cannot join the group", "kplan joins only consumer groups. Leave out -method=join.")
+	case !live.Running() && (!alwaysJoin || mustBeIdle != ""):
+		g.Method = Direct
+	case live.Running() && g.WhenRunning == Wait:
+		g.Method = AfterWait
+	case live.Running() && g.WhenRunning == Fail:
+		r.fail(pos, "The group is running", "It has %s, and when_running is \"fail\". Stop the application first.", live.DescribeMembers())
+	case mustBeIdle != "":
+		r.fail(pos, "The group is running", "It has %s, and %s. %s", live.DescribeMembers(), mustBeIdle, waitRemedy)
+	default:
+		g.Method = HandOver
+		switch f, err := w.form(g.Cluster, live, g.Targets()); {
+		case err != nil:
+			r.fail(pos, "Cannot move the running group", "%v. %s", err, waitRemedy)
+		default:
+			g.Connections = f.Connections()
+		}
+	}
+	if commits && (g.Type == StreamsGroup || live.Assignor == streamsAssignor) {
+		r.warn(pos, "Streams state is not reset",
+			"Moving a Streams application's offsets does not reset its state stores or internal topics: replayed records are counted again.")
+	}
+}
+
+const (
+	waitRemedy      = `Stop the application first, or set when_running = "wait" (or pass -when-running wait).`
+	streamsAssignor = "stream"
+)
+
+// whyIdle gives the reason why the plan cannot be carried out while the group runs, or "".
+func (g *Group) whyIdle() string {
+	if g.Deletes() {
+		return "only an idle group can be deleted"
+	}
+	for m, c := range g.Changes {
+		switch {
+		case g.Type == ShareGroup, g.Type == StreamsGroup && c.After != None:
+			return "a " + string(g.Type) + " group can be changed only while it is idle"
+		case m.Cause == CauseUndo && c.After == None:
+			return "undo removes a commit only from an idle group"
+		}
+	}
+	return ""
+}
+
+// DescribeMembers counts and names the members, such as "2 members (a on h1, instance b on h2)".
+func (g *LiveGroup) DescribeMembers() string {
+	names := make([]string, len(g.Members))
+	for i, m := range g.Members {
+		names[i] = m.String()
+	}
+	return Count(len(names), "member") + " (" + Some(names) + ")"
+}

@@ -1,0 +1,288 @@
+package plan
+
+import (
+	"slices"
+	"time"
+)
+
+// Plan is what an apply would do. Its JSON form is the body of a saved plan, so the field names
+// are a promise.
+type Plan struct {
+	Created time.Time `json:"created"`
+	// Clusters holds every cluster that the plan reads or changes.
+	Clusters map[ClusterName]*Pin `json:"clusters"`
+	// Groups holds the groups with something to change or to record, by cluster and name.
+	Groups   []*Group    `json:"groups"`
+	Warnings Diagnostics `json:"warnings,omitempty"`
+	// Unverified lists the expectations that the coordinator gives no way to check just now.
+	Unverified []Unverified `json:"unverified,omitempty"`
+	// Undoes is the run that this plan takes back.
+	Undoes RunID `json:"undoes,omitempty"`
+}
+
+// Pin identifies the cluster, ledger and topics that a plan was made for.
+type Pin struct {
+	ID     string             `json:"id"`
+	Ledger LedgerIdentity     `json:"ledger"`
+	Topics map[string]TopicID `json:"topics,omitempty"`
+}
+
+// Unverified is an expectation that could not be checked, and why.
+type Unverified struct {
+	Address string `json:"address"`
+	What    string `json:"what"`
+	Why     string `json:"why"`
+}
+
+// Method is how a group's offsets are written.
+type Method string
+
+// The methods.
+const (
+	// NoCommit is the method of a group that has changes, but no offset to write.
+	NoCommit Method = "none"
+	Direct   Method = "direct"
+	HandOver Method = "join"
+	// AfterWait is a direct commit once the group has stopped.
+	AfterWait Method = "wait"
+)
+
+// Group is the plan for one group.
+type Group struct {
+	GroupID
+	Type     GroupType  `json:"type"`
+	State    GroupState `json:"state"`
+	Protocol Protocol   `json:"protocol,omitempty"`
+	Assignor string     `json:"assignor,omitempty"`
+	Members  int        `json:"members,omitempty"`
+
+	Method      Method      `json:"method"`
+	WhenRunning WhenRunning `json:"when_running"`
+	// Connections is how many connections of its own a hand-over would open.
+	Connections int    `json:"connections,omitempty"`
+	Limits      Limits `json:"limits,omitzero"`
+
+	Moves   []Move         `json:"moves,omitempty"`
+	Configs []ConfigChange `json:"configs,omitempty"`
+
+	// Seen holds partitions under a `start` that the ledger does not yet know to have had a commit.
+	Seen PartitionSet `json:"seen,omitempty"`
+	// Recovered is the verdict on a run that left no result.
+	Recovered *Recovery `json:"recovered,omitempty"`
+
+	// Revision and Commits are what the plan was made from; Recheck compares them.
+	Revision Revision `json:"revision,omitzero"`
+	Commits  Digests  `json:"commits,omitempty"`
+}
+
+// Cause is the kind of statement behind a move.
+type Cause string
+
+// The causes.
+const (
+	CauseReset  Cause = "reset"
+	CauseStart  Cause = "start"
+	CausePrune  Cause = "prune"
+	CauseDelete Cause = "delete"
+	CauseUndo   Cause = "undo"
+)
+
+// Move is one statement's effect on a group's offsets.
+type Move struct {
+	Cause Cause `json:"cause"`
+	// Name is the name of a reset or of a start's subscription, or the run that is being undone.
+	Name   string `json:"name,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Fingerprint identifies a named reset's topics, partitions and target.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// Assumed is set when the move is only to be recorded as done. Replace is set when it has run
+	// before and is to run again.
+	Assumed bool `json:"assumed,omitempty"`
+	Replace bool `json:"replace,omitempty"`
+
+	Kind TargetKind `json:"kind,omitempty"`
+	// To describes the target to people.
+	To string `json:"to,omitempty"`
+	// Distance is the argument of a Shift.
+	Distance int64     `json:"distance,omitempty"`
+	Source   *Source   `json:"source,omitempty"`
+	Clamp    bool      `json:"clamp,omitempty"`
+	Expires  time.Time `json:"expires,omitzero"`
+	Limits   Limits    `json:"limits,omitzero"`
+
+	// Changes is sorted by partition.
+	Changes []Change `json:"changes,omitempty"`
+
+	pos Pos
+}
+
+// Label names the move, such as "reset INC-4211" or "prune".
+func (m *Move) Label() string {
+	if m.Name == "" || m.Cause == CauseStart {
+		return string(m.Cause)
+	}
+	return string(m.Cause) + " " + m.Name
+}
+
+// Once reports whether the ledger must remember that the move has run.
+func (m *Move) Once() bool { return m.Cause == CauseDelete || m.Cause == CauseReset && m.Name != "" }
+
+// Partitions returns the partitions that the move changes.
+func (m *Move) Partitions() (set PartitionSet) {
+	for _, c := range m.Changes {
+		set.Add(c.Partition)
+	}
+	return set
+}
+
+// Change is one partition's commit before and after. None on either side means no commit.
+type Change struct {
+	Partition
+	Before         int64  `json:"before"`
+	After          int64  `json:"after"`
+	BeforeMetadata string `json:"before_metadata,omitempty"`
+	AfterMetadata  string `json:"after_metadata,omitempty"`
+	// Stray says that Before lies outside the log. StrayAfter says so of After, which only an undo
+	// that puts such a commit back may ask for.
+	Stray      bool `json:"stray,omitempty"`
+	StrayAfter bool `json:"stray_after,omitempty"`
+	// Span is the record time between the two offsets, where it is known.
+	Span time.Duration `json:"span,omitempty"`
+}
+
+// Replay counts the offsets that will be read again.
+func (c Change) Replay() int64 { return max(0, -c.distance()) }
+
+// Skip counts the offsets that will never be read.
+func (c Change) Skip() int64 { return max(0, c.distance()) }
+
+func (c Change) distance() int64 {
+	if c.Before == None || c.After == None {
+		return 0
+	}
+	return c.After - c.Before
+}
+
+// DropsMetadata reports whether a commit is replaced by one without the application's metadata.
+func (c Change) DropsMetadata() bool {
+	return c.After != None && c.BeforeMetadata != "" && c.AfterMetadata != c.BeforeMetadata
+}
+
+// ConfigChange is one broker-side config before and after. Nil means the broker's default.
+type ConfigChange struct {
+	Name   string  `json:"name"`
+	Before *string `json:"before"`
+	After  *string `json:"after"`
+}
+
+// Running reports whether the group had members when it was planned.
+func (g *Group) Running() bool { return g.Members > 0 }
+
+// Creates reports whether the plan brings the group into being.
+func (g *Group) Creates() bool { return g.State == Missing && g.commits() }
+
+// Deletes reports whether the plan deletes the group.
+func (g *Group) Deletes() bool {
+	return g.State != Missing && slices.ContainsFunc(g.Moves, func(m Move) bool { return m.Cause == CauseDelete && !m.Assumed })
+}
+
+// HasChanges reports whether there is anything for a person to approve. A pending reset counts
+// even if it moves nothing: it will be recorded as done. Noting that a group to be deleted is
+// already gone does not count.
+func (g *Group) HasChanges() bool {
+	return len(g.Configs) > 0 || slices.ContainsFunc(g.Moves, func(m Move) bool {
+		return m.Cause != CauseDelete || m.Assumed || g.State != Missing
+	})
+}
+
+// Changes iterates over every change with its move.
+func (g *Group) Changes(yield func(*Move, Change) bool) {
+	for i := range g.Moves {
+		for _, c := range g.Moves[i].Changes {
+			if !yield(&g.Moves[i], c) {
+				return
+			}
+		}
+	}
+}
+
+// Targets returns the partitions that get a new commit.
+func (g *Group) Targets() PartitionSet {
+	set := PartitionSet{}
+	for _, c := range g.Changes {
+		if c.After != None {
+			set[c.Topic] = append(set[c.Topic], c.Number)
+		}
+	}
+	return set.normalize()
+}
+
+// Topics returns the topics on which a commit is written or deleted.
+func (g *Group) Topics() (topics Set[string]) {
+	last := ""
+	for _, c := range g.Changes {
+		if c.Topic != last {
+			last = c.Topic
+			topics.Add(last)
+		}
+	}
+	return topics
+}
+
+func (g *Group) commits() bool {
+	for _, c := range g.Changes {
+		if c.After != None {
+			return true
+		}
+	}
+	return false
+}
+
+// Changed returns the groups that have changes.
+func (p *Plan) Changed() []*Group {
+	return slices.DeleteFunc(slices.Clone(p.Groups), func(g *Group) bool { return !g.HasChanges() })
+}
+
+// Summary totals a plan, or a part of one.
+type Summary struct {
+	Groups     int   `json:"groups"`
+	Partitions int   `json:"partitions"`
+	Replay     int64 `json:"replay"`
+	Skip       int64 `json:"skip"`
+	// Removed counts the partitions whose commit is deleted.
+	Removed int `json:"removed_commits"`
+	Configs int `json:"configs"`
+	Created int `json:"created_groups"`
+	Deleted int `json:"deleted_groups"`
+	// Span is the longest span of any partition.
+	Span time.Duration `json:"-"`
+}
+
+// Add counts one change.
+func (s *Summary) Add(c Change) {
+	s.Partitions++
+	s.Replay += c.Replay()
+	s.Skip += c.Skip()
+	s.Span = max(s.Span, c.Span)
+	if c.After == None {
+		s.Removed++
+	}
+}
+
+// Summarize totals the groups.
+func Summarize(groups ...*Group) (s Summary) {
+	for _, g := range groups {
+		s.Groups++
+		s.Configs += len(g.Configs)
+		if g.Creates() {
+			s.Created++
+		}
+		if g.Deletes() {
+			s.Deleted++
+		}
+		for _, c := range g.Changes {
+			s.Add(c)
+		}
+	}
+	return s
+}

@@ -1,0 +1,122 @@
+package plan
+
+import "slices"
+
+// rebase counts every move from the live commits, and holds the result to the limits again.
+func (c *rechecker) rebase() {
+	c.out.Moves = slices.Clone(c.was.Moves)
+	for i := range c.out.Moves {
+		m := &c.out.Moves[i]
+		if m.Assumed {
+			continue
+		}
+		if !m.Expires.IsZero() && c.Now.After(m.Expires) {
+			c.fail(Pos{}, "The reset has expired", "%s expired at %s, and never runs after that.", m.Label(), FormatTime(m.Expires))
+		}
+		planned := m.Changes
+		m.Changes = make([]Change, 0, len(planned))
+		mv := &mover{report: &c.report, reader: c.reader, Move: m, live: c.live}
+		switch {
+		case m.Cause == CauseDelete:
+			// A group that was running may have gained commits, and undo needs them all.
+			for _, p := range c.live.Commits.Partitions().Sorted() {
+				mv.remove(p)
+			}
+		case m.Source != nil && m.Source.Running:
+			m.Source = new(*m.Source)
+			mv.copySource(Fail)
+		default:
+			c.checkSource(m.Source)
+			mv.rebase(planned)
+		}
+		mv.finish()
+	}
+	c.checkLimits(c.out)
+}
+
+func (c *rechecker) checkSource(s *Source) {
+	if s == nil {
+		return
+	}
+	switch source := c.group(s.Group); {
+	case source == nil:
+	case source.Err != nil:
+		c.fail(Pos{}, "Cannot read the source group", "%s: %v.", s.Group.Address(), source.Err)
+	case source.Running():
+		c.stale("The source group %s has started.", s.Group.Address())
+	case len(source.Unstable) > 0:
+		c.stale("The source group %s has an open transaction.", s.Group.Address())
+	case len(movedTopics(s.Commits, source)) > 0:
+		c.stale("The commits of the source group %s have moved. %s", s.Group.Address(), memberless)
+	}
+}
+
+func (mv *mover) rebase(planned []Change) {
+	var overtaken []Change
+	for _, was := range planned {
+		n := len(mv.Changes)
+		mv.rebaseChange(was)
+		if len(mv.Changes) == n {
+			continue
+		}
+		now := &mv.Changes[n]
+		if now.Before == was.Before && now.After == was.After {
+			now.Span = was.Span
+		}
+		switch {
+		case mv.Kind == Latest && now.Replay() > 0 && was.Replay() == 0:
+			// The consumer has reached what was the end by itself, which is all that was asked.
+			overtaken, mv.Changes = append(overtaken, *now), mv.Changes[:n]
+		case was.Skip() > 0 && now.Replay() > 0:
+			mv.turned(*now, "a skip has turned into a replay")
+		case was.Before != None && was.Skip() == 0 && now.Skip() > 0:
+			mv.turned(*now, "a replay has turned into a skip")
+		}
+	}
+	if len(overtaken) > 0 && len(overtaken) == len(planned) {
+		for _, c := range overtaken {
+			mv.turned(c, "a skip has turned into a replay")
+		}
+	}
+}
+
+func (mv *mover) turned(c Change, how string) {
+	mv.note(Error, c.Partition, summaryStale, "%s: %s is now committed at %s, and the target is %s. Plan again.", how, c.Partition, Number(c.Before), Number(c.After))
+}
+
+func (mv *mover) rebaseChange(was Change) {
+	p, now := was.Partition, mv.live.Commits.At(was.Partition).Offset
+	to := Commit{was.After, was.AfterMetadata}
+	switch {
+	case was.After == None:
+		mv.remove(p)
+		return
+	case was.StrayAfter:
+		mv.restoreStray(p, to)
+		return
+	case mv.Cause == CauseStart && now != None:
+		return
+	case mv.Kind == Shift:
+		mv.shift(p, now)
+		return
+	}
+	log, ok := mv.log(p)
+	if !ok {
+		return
+	}
+	if mv.Kind == Earliest || mv.Kind == Nearest {
+		to.Offset = max(to.Offset, log.Start)
+	}
+	switch {
+	case mv.Kind == Nearest && now >= log.Start:
+		// The consumer has already recovered by its own auto.offset.reset.
+		mv.turned(Change{Partition: p, Before: now, After: to.Offset}, "the commit is no longer behind retention")
+	case mv.Kind == Past && (now < was.Before || now >= was.After):
+		mv.turned(Change{Partition: p, Before: now, After: to.Offset}, "the commit is no longer at the record")
+	case !log.Contains(to.Offset):
+		mv.note(Error, p, summaryStale, "the target %s has left the log of %s, which now runs from %s to %s. Plan again.",
+			Number(to.Offset), p, Number(log.Start), Number(log.End))
+	default:
+		mv.change(p, log, to)
+	}
+}

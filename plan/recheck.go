@@ -1,0 +1,255 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// runningPlanLifetime is how long a running group's progress leaves its plan valid.
+const runningPlanLifetime = 24 * time.Hour
+
+// The summaries of Recheck's refusals that callers tell apart.
+const (
+	summaryStale = "The plan is stale"
+	// SummaryOvertaken says that another run has changed a group since it was planned.
+	SummaryOvertaken = "Another run changed the group"
+)
+
+// RecheckLookups returns what Recheck is sure to need.
+func (p *Plan) RecheckLookups() Needs {
+	needs := Needs{}
+	for cluster := range p.Clusters {
+		needs.On(cluster)
+	}
+	for _, g := range p.Groups {
+		g.addLookups(needs)
+		if len(g.Configs) > 0 {
+			needs.On(g.Cluster).Configs.Add(g.Name)
+		}
+	}
+	return needs
+}
+
+// RebaseLookups returns what Rebase is sure to need.
+func (g *Group) RebaseLookups() Needs {
+	needs := Needs{}
+	g.addLookups(needs)
+	return needs
+}
+
+func (g *Group) addLookups(needs Needs) {
+	if !g.touchesGroup() {
+		return
+	}
+	l := needs.On(g.Cluster)
+	l.Groups.Add(g.Name)
+	for topic := range g.Topics() {
+		l.Topics.Add(topic)
+	}
+	for _, m := range g.Moves {
+		if m.Source != nil {
+			needs.On(m.Source.Group.Cluster).Groups.Add(m.Source.Group.Name)
+		}
+	}
+}
+
+// touchesGroup reports whether the plan depends on the group's members or commits.
+func (g *Group) touchesGroup() bool {
+	return slices.ContainsFunc(g.Moves, func(m Move) bool { return !m.Assumed })
+}
+
+// Recheck judges a plan against the world as it is under the lock, write access included. It
+// returns the groups as they can now be carried out. If Needs is not empty, the other results mean
+// nothing: look those things up and call it again.
+func Recheck(p *Plan, w World, alwaysJoin bool) ([]*Group, Needs, Diagnostics) {
+	r := newReader(w)
+	if errs := p.CheckIdentity(w); len(errs) > 0 {
+		return nil, nil, errs
+	}
+	var errs Diagnostics
+	groups := make([]*Group, len(p.Groups))
+	for i, g := range p.Groups {
+		c := newRechecker(p, g, r)
+		c.recheck(alwaysJoin)
+		groups[i], errs = c.out, append(errs, c.errors...)
+	}
+	return groups, r.needs, errs
+}
+
+// CheckIdentity refuses a plan that was made for another cluster or with another ledger.
+func (p *Plan) CheckIdentity(w World) (errs Diagnostics) {
+	for _, cluster := range SortedKeys(p.Clusters) {
+		pin := p.Clusters[cluster]
+		if id := w.Snapshots[cluster].ClusterID; id != pin.ID {
+			errs = append(errs, Errorf(Pos{}, "Wrong cluster", "The plan was made for the cluster %q, and this is %q. Check the address, or plan again.", pin.ID, id))
+		} else if f := w.Facts[cluster]; f != nil && (f.Ledger.Place != pin.Ledger.Place || pin.Ledger.ID != "" && f.Ledger.ID != pin.Ledger.ID) {
+			errs = append(errs, Errorf(Pos{}, summaryStale, "It was made with the ledger in %s. The one now in %s is another, so kplan cannot tell what has run since. Plan again.",
+				pin.Ledger.Place, f.Ledger.Place))
+		}
+	}
+	return errs
+}
+
+// Rebase returns the group's plan counted from the commits in the world, which the applications
+// made as they let go of their partitions. Needs works as in Recheck.
+func (p *Plan) Rebase(g *Group, w World) (*Group, Needs, Diagnostics) {
+	c := newRechecker(p, g, newReader(w))
+	if c.read() {
+		c.rebase()
+		c.checkStable()
+	}
+	return c.out, c.needs, c.errors
+}
+
+// rechecker brings one group's plan up to date, or refuses it.
+type rechecker struct {
+	report
+	*reader
+	plan *Plan
+	// was is the group as it was reviewed, and out is as it will run.
+	was, out *Group
+	live     *LiveGroup
+}
+
+func newRechecker(p *Plan, g *Group, r *reader) *rechecker {
+	return &rechecker{report: report{id: g.GroupID}, reader: r, plan: p, was: g, out: new(*g)}
+}
+
+func (c *rechecker) stale(detail string, args ...any) {
+	c.fail(Pos{}, summaryStale, "%s Plan again.", fmt.Sprintf(detail, args...))
+}
+
+func (c *rechecker) recheck(alwaysJoin bool) {
+	g := c.was
+	if !g.NeedsLock() {
+		return
+	}
+	if now := c.Facts[g.Cluster].Groups[g.Name].Revision(); now != g.Revision {
+		c.fail(Pos{}, SummaryOvertaken, "Run %s has changed it since this plan was made, so the plan is stale. Plan again.", now.Run)
+		return
+	}
+	c.recheckConfigs()
+	if !g.touchesGroup() || !c.read() {
+		return
+	}
+	c.checkUnmoved()
+	if len(c.errors) > 0 {
+		return
+	}
+	c.rebase()
+	c.out.observe(c.live)
+	c.chooseMethod(c.out, c.live, c.reader, Pos{}, alwaysJoin || g.Method == HandOver && !g.Running())
+	if c.out.Method == AfterWait {
+		c.stale("The group has started again: it has %s.", c.live.DescribeMembers())
+	}
+	if c.out.Method != HandOver {
+		c.checkStable()
+	}
+	c.checkAccess()
+}
+
+// NeedsLock reports whether the group has more to record than which commits were seen.
+func (g *Group) NeedsLock() bool { return len(g.Moves) > 0 || len(g.Configs) > 0 || g.Recovered != nil }
+
+// read fetches the group, and reports whether it and its topics are the ones that were planned.
+func (c *rechecker) read() bool {
+	if c.live = c.group(c.id); c.live == nil {
+		return false
+	}
+	if c.live.Err != nil {
+		c.fail(Pos{}, "Cannot read the group", "%v.", c.live.Err)
+	} else if c.live.State == Missing && c.was.State != Missing {
+		c.stale("The group no longer exists.")
+	}
+	for _, topic := range SortedKeys(c.was.Topics()) {
+		t := c.topic(c.id.Cluster, topic)
+		switch id, pinned := c.plan.Clusters[c.id.Cluster].Topics[topic]; {
+		case t == nil:
+			return false
+		case t.Err != nil:
+			c.fail(Pos{}, "Cannot read the topic", "%v.", t.Err)
+		case pinned && t.ID != id:
+			c.stale("The topic %q has been deleted or recreated, so the planned offsets mean nothing.", topic)
+		}
+	}
+	return len(c.errors) == 0
+}
+
+const memberless = "Something may be committing without joining, such as Flink, Spark or a consumer that calls assign(); stop it first."
+
+// checkUnmoved refuses a plan whose group has not stayed as the reviewer saw it.
+func (c *rechecker) checkUnmoved() {
+	switch g := c.was; {
+	case g.Running() && c.Now.Sub(c.plan.Created) > runningPlanLifetime:
+		c.stale("The group was running, and the plan is more than 24 hours old.")
+	case g.Running(), g.OnlySteps():
+	case g.State == Missing && c.live.State != Missing:
+		c.stale("The group did not exist, and now does.")
+	case c.live.Running():
+		c.stale("The group was idle and has started: it has %s.", c.live.DescribeMembers())
+	default:
+		if moved := movedTopics(g.Commits, c.live); len(moved) > 0 {
+			c.stale("The group is idle, yet its commits on %s have moved. %s", Some(moved), memberless)
+		}
+	}
+}
+
+// OnlySteps reports whether the plan does nothing but step over records. Such a plan holds whether
+// the group is up or down, which a crash-looping application is by turns.
+func (g *Group) OnlySteps() bool {
+	return len(g.Moves) > 0 && !slices.ContainsFunc(g.Moves, func(m Move) bool { return m.Kind != Past })
+}
+
+func movedTopics(planned Digests, live *LiveGroup) []string {
+	now := live.Commits.digests()
+	return slices.DeleteFunc(SortedKeys(planned), func(topic string) bool { return planned[topic] == now[topic] })
+}
+
+func (c *rechecker) checkStable() {
+	if open := c.live.Unstable; slices.ContainsFunc(open.Topics(), func(topic string) bool { return c.was.Topics()[topic] }) {
+		c.fail(Pos{}, "A transaction is open", "An open transaction has pending commits for %s, which could replace kplan's. Try again when it has ended.", open)
+	}
+}
+
+func (c *rechecker) recheckConfigs() {
+	if len(c.was.Configs) == 0 {
+		return
+	}
+	live, ok := c.config(c.id)
+	if live.Err != nil {
+		c.fail(Pos{}, "Cannot read the group's configs", "%v.", live.Err)
+		return
+	}
+	for _, change := range c.was.Configs {
+		if ok && !sameValue(change.Before, valueOf(live.Values, change.Name)) {
+			c.stale("The config %s has changed.", change.Name)
+		}
+	}
+	if objection := c.configObjection(c.id, c.was.Configs); objection != nil {
+		c.fail(Pos{}, "Cannot change the group's configs", "%v.", objection)
+	}
+}
+
+func (c *rechecker) checkAccess() {
+	var writes, removes bool
+	topics := Set[string]{}
+	for m, change := range c.out.Changes {
+		writes, removes = writes || change.After != None, removes || change.After == None
+		if m.Cause != CauseDelete {
+			topics[change.Topic] = true
+		}
+	}
+	deny := func(err error) { c.fail(Pos{}, "Missing ACL", "%v.", err) }
+	if writes && c.live.Access.Lacks(OpRead) {
+		deny(GroupDenied(OpRead, c.id.Name))
+	}
+	if (removes || c.out.Deletes()) && c.live.Access.Lacks(OpDelete) {
+		deny(GroupDenied(OpDelete, c.id.Name))
+	}
+	for _, topic := range SortedKeys(topics) {
+		if t := c.topic(c.id.Cluster, topic); t != nil && t.Access.Lacks(OpRead) {
+			deny(TopicDenied(OpRead, topic))
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Source is the group that a SameAs target copies.
+type Source struct {
+	Group GroupID `json:"group"`
+	// Topic is the source's name for the one topic in Topics, if it has another.
+	Topic string `json:"topic,omitempty"`
+	// Topics and Partitions restrict the copy. Nil means whatever the source has.
+	Topics     []string `json:"topics"`
+	Partitions []int32  `json:"partitions,omitempty"`
+	// Running says that the source had not stopped yet, so that the targets are provisional.
+	Running bool    `json:"running,omitempty"`
+	Commits Digests `json:"commits,omitempty"`
+}
+
+// copySource plans the move to the commits of its source.
+func (mv *mover) copySource(whenRunning WhenRunning) {
+	s := mv.Source
+	source := mv.group(s.Group)
+	switch {
+	case source == nil:
+		return
+	case source.Err != nil:
+		mv.fail(mv.pos, "Cannot read the source group", "%s: %v.", s.Group.Address(), source.Err)
+		return
+	case source.State == Missing:
+		mv.fail(mv.pos, "No such source group", "There is no group %q to copy.%s", s.Group.Address(), DidYouMean(s.Group.Name, mv.allGroups(s.Group.Cluster)))
+		return
+	case source.Running() && whenRunning != Wait:
+		mv.fail(mv.pos, "The source group is running",
+			"%s has %s, so its commits are still moving. Stop it first, or set when_running = \"wait\" (or pass -when-running wait).",
+			s.Group.Address(), Count(len(source.Members), "member"))
+		return
+	}
+	s.Running, s.Commits = source.Running(), source.Commits.digests()
+
+	committed := source.Commits.Partitions()
+	topics := s.Topics
+	if topics == nil {
+		topics = committed.Topics()
+	}
+	if !slices.ContainsFunc(topics, func(topic string) bool { return len(committed[cmp.Or(s.Topic, topic)]) > 0 }) {
+		mv.fail(mv.pos, "Nothing to copy", "%s has no commit on %s.", s.Group.Address(), cmp.Or(s.Topic, Some(topics), "any topic"))
+		return
+	}
+	for _, topic := range topics {
+		t := mv.existingTopic(mv.reader, mv.pos, topic)
+		if t == nil {
+			continue
+		}
+		from := cmp.Or(s.Topic, topic)
+		if s.Group.Cluster != mv.id.Cluster || from != topic {
+			mv.translate(source, from, topic, t)
+			continue
+		}
+		for _, p := range t.partitions(topic, s.Partitions) {
+			if commit, ok := source.Commits[p]; ok {
+				mv.toOffset(p, commit)
+			} else {
+				mv.nothingToCopy(p)
+			}
+		}
+	}
+}
+
+func (mv *mover) nothingToCopy(p Partition) {
+	mv.note(Warning, p, "The source has no commit", "%s has no commit to copy for %s, which is left as it is.", mv.Source.Group.Address(), p)
+}
+
+// translate plans a move by record time, as offsets mean nothing in another log. Each partition
+// goes to the first record that is as new as the oldest one that the source has not read.
+func (mv *mover) translate(source *LiveGroup, from, topic string, t *LiveTopic) {
+	cluster := mv.Source.Group.Cluster
+	original := mv.topic(cluster, from)
+	if original == nil {
+		return
+	}
+	if original.Err != nil || original.Missing {
+		mv.fail(mv.pos, "Cannot read the source topic", "%s: %v.", from, original.Log(0).Err)
+		return
+	}
+	if len(source.Commits.Partitions()[from]) == 0 {
+		for _, p := range t.partitions(topic, mv.Source.Partitions) {
+			mv.nothingToCopy(p)
+		}
+		return
+	}
+	// With another number of partitions, any record may be anywhere.
+	aligned := len(original.Logs) == len(t.Logs)
+	since := make([]time.Time, len(original.Logs))
+	complete := true
+	for n, log := range original.Logs {
+		p := Partition{from, int32(n)}
+		if aligned && !selects(nil, mv.Source.Partitions, p) {
+			continue
+		}
+		offset := max(source.Commits.At(p).Offset, log.Start)
+		found, ok := Found{Err: log.Err}, true
+		if log.Err == nil {
+			found, ok = mv.unread(cluster, Position{p, offset})
+		}
+		if found.Err != nil {
+			mv.note(Error, p, "Cannot read the source topic", "%s: %v.", p, found.Err)
+		}
+		complete = complete && ok && found.Err == nil
+		since[n] = found.Time
+	}
+	if !complete {
+		return
+	}
+	for _, p := range t.partitions(topic, mv.Source.Partitions) {
+		log, ok := mv.log(p)
+		if !ok {
+			continue
+		}
+		at := oldest(since)
+		if aligned {
+			at = since[p.Number]
+		}
+		if at.IsZero() {
+			mv.change(p, log, Commit{Offset: log.Start})
+		} else {
+			mv.toTime(p, log, at.UnixMilli())
+		}
+	}
+	mv.warn(mv.pos, "The translation is approximate",
+		"%s: offsets of %q are translated by record time, erring towards reading records twice. The copy must keep the records' timestamps.", mv.Label(), topic)
+}
+
+// oldest returns the earliest time that is known, or the zero time.
+func oldest(times []time.Time) (first time.Time) {
+	for _, t := range times {
+		if !t.IsZero() && (first.IsZero() || t.Before(first)) {
+			first = t
+		}
+	}
+	return first
+}

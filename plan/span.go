@@ -1,0 +1,59 @@
+package plan
+
+// TableRows is the most changes that a move may have to be shown partition by partition.
+const TableRows = 24
+
+// maxSpanLookups bounds the records fetched to show time spans. Each costs a batch from the broker.
+const maxSpanLookups = 512
+
+// AddSpans fills in the time span of every change of a small move, and of the largest change per
+// topic of a large one. It returns the look-ups that it lacks; call it again with them.
+func (p *Plan) AddSpans(w World) Needs {
+	r := newReader(w)
+	asked := Set[Position]{}
+	measure := func(cluster ClusterName, c *Change) {
+		t := r.topic(cluster, c.Topic)
+		if t == nil || t.Access.Lacks(OpRead) || c.distance() == 0 {
+			return
+		}
+		log := t.Log(c.Number)
+		low := Position{c.Partition, max(min(c.Before, c.After), log.Start)}
+		high := Position{c.Partition, min(max(c.Before, c.After), log.End-1)}
+		if log.Err != nil || low.Offset >= high.Offset || len(asked) >= maxSpanLookups && !(asked[low] && asked[high]) {
+			return
+		}
+		asked.Add(low, high)
+		first, _ := r.record(cluster, low)
+		last, _ := r.record(cluster, high)
+		if !first.Time.IsZero() && last.Time.After(first.Time) {
+			c.Span = last.Time.Sub(first.Time)
+		}
+	}
+	for _, g := range p.Groups {
+		for _, m := range g.Moves {
+			for _, changes := range ByTopic(m.Changes) {
+				largest := &changes[0]
+				for i := range changes {
+					if c := &changes[i]; len(m.Changes) <= TableRows {
+						measure(g.Cluster, c)
+					} else if c.Replay()+c.Skip() > largest.Replay()+largest.Skip() {
+						largest = c
+					}
+				}
+				measure(g.Cluster, largest)
+			}
+		}
+	}
+	return r.needs
+}
+
+// ByTopic cuts sorted changes into one slice per topic.
+func ByTopic(changes []Change) (topics [][]Change) {
+	first := 0
+	for i := range changes {
+		if i+1 == len(changes) || changes[i+1].Topic != changes[i].Topic {
+			topics, first = append(topics, changes[first:i+1]), i+1
+		}
+	}
+	return topics
+}

@@ -1,0 +1,141 @@
+package plan
+
+import "slices"
+
+// Undo asks for the way back from one run's changes to a group.
+type Undo struct {
+	// Entry has its Detail loaded.
+	Entry *Entry
+	Clamp bool
+}
+
+func (p *groupPlanner) undo(u *Undo) {
+	at := slices.IndexFunc(p.facts.Entries, func(e *Entry) bool { return e.Run == u.Entry.Run })
+	if at < 0 {
+		return
+	}
+	// The facts' own copy of the entry includes any verdict that this plan has just reached.
+	entry, detail := p.facts.Entries[at], u.Entry.Detail
+	confirmed, result := entry.Confirmed(), entry.Known()
+	if left := Union(result.Unknown, result.Passed); len(left) > 0 {
+		p.warn(Pos{}, "Not everything can be undone", "Run %s did not confirm its change to %s, which is left as it is.", entry.Run, left)
+	}
+	var configs []ConfigChange
+	if result.Configs == Confirmed {
+		configs = detail.Configs
+	}
+	if p.overtaken(entry.Run, p.facts.Entries[at+1:], confirmed, configs) {
+		return
+	}
+	p.restoreCommits(u, confirmed)
+	if len(configs) == 0 {
+		return
+	}
+	if live, ok := p.liveConfigs(); ok {
+		wanted := map[string]*string{}
+		for _, c := range configs {
+			wanted[c.Name] = c.Before
+		}
+		p.changeConfigs(live, wanted)
+	}
+}
+
+// overtaken refuses the undo if a later run has changed the same things. A run that was itself
+// undone in full does not count, so that several can be taken back in reverse order.
+func (p *groupPlanner) overtaken(run RunID, later []*Entry, partitions PartitionSet, configs []ConfigChange) bool {
+	var standing []*Entry
+	for _, e := range later {
+		if !e.Effective() {
+			continue
+		}
+		undone := slices.IndexFunc(standing, func(s *Entry) bool { return s.Run == e.Undoes })
+		if r := e.Known(); undone >= 0 && len(r.Failed) == 0 && r.Configs == Confirmed && !r.Uncertain() && !standing[undone].Known().Uncertain() {
+			standing = slices.Delete(standing, undone, undone+1)
+		} else {
+			standing = append(standing, e)
+		}
+	}
+	for _, e := range slices.Backward(standing) {
+		what := e.Touched().Intersect(partitions).String()
+		if what == "" && slices.ContainsFunc(configs, func(c ConfigChange) bool { return slices.Contains(e.Configs, c.Name) }) {
+			what = "its configs"
+		}
+		switch {
+		case what == "":
+			continue
+		case e.Undoes == run:
+			p.fail(Pos{}, "Already undone", "Run %s has undone run %s. To go forward again, undo %s.", e.Run, run, e.Run)
+		default:
+			p.fail(Pos{}, "A later run changed the group", "Run %s has changed %s since. Undo that run first, or use `kplan reset`.", e.Run, what)
+		}
+		return true
+	}
+	return false
+}
+
+func (p *groupPlanner) restoreCommits(u *Undo, confirmed PartitionSet) {
+	detail := u.Entry.Detail
+	for _, topic := range confirmed.Topics() {
+		t := p.existingTopic(p.reader, Pos{}, topic)
+		if t == nil {
+			return
+		}
+		if t.ID != detail.Topics[topic] {
+			p.fail(Pos{}, "The topic was recreated", "%q is not the topic that run %s moved, so its old offsets mean nothing. Use `kplan reset`.", topic, u.Entry.Run)
+			return
+		}
+	}
+	var changes []Change
+	for _, m := range detail.Moves {
+		for _, c := range m.Changes {
+			if confirmed.Has(c.Partition) {
+				changes = append(changes, c)
+			}
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return a.Compare(b.Partition) })
+
+	m := Move{Cause: CauseUndo, Name: string(u.Entry.Run), To: "the commits before it", Clamp: u.Clamp}
+	mv := p.mover(&m)
+	for _, c := range changes {
+		old := Commit{c.Before, c.BeforeMetadata}
+		switch {
+		case c.Before == None:
+			mv.remove(c.Partition)
+		case c.Stray && !u.Clamp:
+			mv.restoreStray(c.Partition, old)
+		default:
+			mv.toOffset(c.Partition, old)
+		}
+	}
+	mv.finish()
+	if p.out.Type == ShareGroup {
+		p.keepShareTopicsWhole(&m)
+	}
+	if len(m.Changes) > 0 {
+		p.out.Moves = append(p.out.Moves, m)
+	}
+}
+
+// restoreStray puts back a commit that was outside the log already when the run replaced it.
+func (mv *mover) restoreStray(p Partition, old Commit) {
+	if log, ok := mv.log(p); ok {
+		mv.note(Warning, p, "A commit outside the log comes back", "%s was committed at %s, outside its log, and will be again: auto.offset.reset then decides.", p, Number(old.Offset))
+		mv.change(p, log, old)
+	}
+}
+
+// keepShareTopicsWhole refuses to remove part of a topic from a share group, which Kafka cannot do.
+func (p *groupPlanner) keepShareTopicsWhole(m *Move) {
+	var removed PartitionSet
+	for _, c := range m.Changes {
+		if c.After == None {
+			removed.Add(c.Partition)
+		}
+	}
+	for _, topic := range removed.Topics() {
+		if len(removed[topic]) < len(p.committed[topic]) {
+			p.fail(Pos{}, "Cannot remove single offsets", "Kafka deletes a share group's offsets only by whole topics, and %q has others. Use `kplan reset`.", topic)
+		}
+	}
+}
