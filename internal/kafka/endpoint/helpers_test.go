@@ -1,0 +1,163 @@
+package endpoint_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka/endpoint"
+	"kplan/plan"
+)
+
+// TestMain cuts every test off from the AWS settings of its machine and from the metadata service.
+func TestMain(m *testing.M) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			os.Unsetenv(name)
+		}
+	}
+	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	os.Setenv("AWS_CONFIG_FILE", os.DevNull)
+	os.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
+	m.Run()
+}
+
+const (
+	plainModule = "org.apache.kafka.common.security.plain.PlainLoginModule"
+	scramModule = "org.apache.kafka.common.security.scram.ScramLoginModule"
+	oauthJava   = "org.apache.kafka.common.security.oauthbearer."
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writeFile(t testing.TB, lines ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "client.properties")
+	must(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600))
+	return path
+}
+
+func blocks(address string, tls *plan.TLS, sasl *plan.SASL) plan.Cluster {
+	return plan.Cluster{BootstrapServers: []string{address}, TLS: tls, SASL: sasl}
+}
+
+func properties(t testing.TB, address string, lines ...string) plan.Cluster {
+	return plan.Cluster{PropertiesFile: writeFile(t, append(lines, "bootstrap.servers="+address)...)}
+}
+
+func password(mechanism plan.Mechanism, user string, secret plan.Secret) *plan.SASL {
+	return &plan.SASL{Mechanism: mechanism, Username: user, Password: secret}
+}
+
+func fake(t testing.TB, options ...kfake.Opt) (*kfake.Cluster, string) {
+	t.Helper()
+	cluster, err := kfake.NewCluster(append(options, kfake.NumBrokers(1))...)
+	must(t, err)
+	t.Cleanup(cluster.Close)
+	return cluster, cluster.ListenAddrs()[0]
+}
+
+// output collects debug lines, which a probe may still write after its test has moved on.
+type output struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (o *output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.Write(p)
+}
+
+func (o *output) String() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.text.String()
+}
+
+// noSecret fails on any password of these tests, which all end in "-secret", and on a JWT.
+func noSecret(t testing.TB, text string) {
+	t.Helper()
+	if strings.Contains(text, "-secret") || strings.Contains(text, "eyJ") {
+		t.Errorf("a secret is shown in:\n%s", text)
+	}
+}
+
+// open returns an endpoint whose debug log is searched for secrets when the test ends.
+func open(t testing.TB, c plan.Cluster) (*endpoint.Endpoint, *output) {
+	t.Helper()
+	log := &output{}
+	e, err := endpoint.New(c, endpoint.Options{Debug: log})
+	must(t, err)
+	t.Cleanup(func() { noSecret(t, log.String()) })
+	return e, log
+}
+
+// send makes one request from a client of its own, and explains a failure.
+func send(ctx context.Context, e *endpoint.Endpoint, address string, req kmsg.Request, options ...kgo.Opt) (kmsg.Response, error) {
+	client, err := kgo.NewClient(append(append(e.Options(), kgo.SeedBrokers(address)), options...)...)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	resp, err := client.SeedBrokers()[0].Request(ctx, req)
+	return resp, e.Explain(ctx, address, false, err)
+}
+
+func ping(ctx context.Context, e *endpoint.Endpoint, options ...kgo.Opt) error {
+	_, err := send(ctx, e, e.Brokers()[0], kmsg.NewPtrMetadataRequest(), options...)
+	return err
+}
+
+func connects(t *testing.T, c plan.Cluster) {
+	t.Helper()
+	e, _ := open(t, c)
+	must(t, ping(t.Context(), e))
+}
+
+// wantFault checks an error's cause, and that its text has the phrase and no secret.
+func wantFault(t testing.TB, err error, cause endpoint.Cause, phrase string) *endpoint.Fault {
+	t.Helper()
+	fault, ok := errors.AsType[*endpoint.Fault](err)
+	if !ok || fault.Cause != cause || !strings.Contains(fault.Error(), phrase) {
+		t.Fatalf("got %v\nwant the fault %q with %q", err, cause, phrase)
+	}
+	noSecret(t, fault.Error())
+	t.Log(fault)
+	return fault
+}
+
+// faultCase is a cluster that cannot be connected to until its settings change.
+type faultCase struct {
+	cluster plan.Cluster
+	cause   endpoint.Cause
+	phrase  string
+}
+
+func runFaults(t *testing.T, cases map[string]faultCase) {
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			e, _ := open(t, c.cluster)
+			if fault := wantFault(t, ping(t.Context(), e), c.cause, c.phrase); !fault.Permanent() {
+				t.Error("the fault is not permanent")
+			}
+		})
+	}
+}
