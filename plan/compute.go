@@ -136,7 +136,7 @@ func (p *groupPlanner) plan() *Group {
 	}
 
 	g := p.out
-	if len(g.Moves) == 0 && len(g.Configs) == 0 && len(g.Seen) == 0 && g.Recovered == nil {
+	if !g.NeedsLock() && len(g.Seen) == 0 {
 		return nil
 	}
 	p.chooseMethod(g, live, p.reader, want.Pos, p.in.AlwaysJoin)

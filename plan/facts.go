@@ -93,6 +93,9 @@ type Result struct {
 	Configs Verdict      `json:"configs,omitempty"`
 	Delete  Verdict      `json:"delete,omitempty"`
 	Error   string       `json:"error,omitempty"`
+	// Void says that the run gave up before it did anything, so that even a move with nothing to
+	// write does not count as done.
+	Void bool `json:"void,omitempty"`
 	// Judged marks a result that a later run worked out from the commits. It is final.
 	Judged bool `json:"judged,omitempty"`
 }
@@ -169,7 +172,7 @@ func (e *Entry) Confirmed() PartitionSet {
 func (e *Entry) Effective() bool {
 	r := e.Known()
 	failed := len(r.Failed) > 0 || r.Configs == NotDone || r.Delete == NotDone
-	return !failed || len(e.Touched()) > 0 || len(e.Configs) > 0 && r.Configs != NotDone
+	return !r.Void && (!failed || len(e.Touched()) > 0 || len(e.Configs) > 0 && r.Configs != NotDone)
 }
 
 // Revision marks a point in a group's history.
@@ -215,6 +218,9 @@ type progress struct {
 func (f GroupFacts) progress() map[string]progress {
 	all := map[string]progress{}
 	for _, e := range f.Entries {
+		if len(e.Once) == 0 || !e.Effective() {
+			continue
+		}
 		for _, m := range e.Once {
 			result := e.Known()
 			next := progress{run: e.Run, fingerprint: m.Fingerprint, doubt: m.Partitions.Intersect(result.Unknown)}

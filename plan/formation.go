@@ -17,6 +17,9 @@ const (
 	CooperativeSticky = "cooperative-sticky"
 )
 
+// ClassicAssignors lists them, in the order of preference that Java and librdkafka have by default.
+var ClassicAssignors = []string{Range, RoundRobin, CooperativeSticky, Sticky}
+
 // Formation is the set of members with which kplan is given a group's targets.
 type Formation struct {
 	Protocol Protocol
@@ -84,7 +87,7 @@ func (r *reader) form(cluster ClusterName, live *LiveGroup, targets PartitionSet
 	case live.Opaque():
 		f.Assignor, f.Claims = "", contested.Sorted()
 		f.Members = max(widest, len(f.Claims))
-	case !slices.Contains([]string{Range, RoundRobin, Sticky, CooperativeSticky}, live.Assignor):
+	case !slices.Contains(ClassicAssignors, live.Assignor):
 		return f, fmt.Errorf("it uses the assignor %q, and kplan can take partitions only from range, roundrobin, sticky and cooperative-sticky", live.Assignor)
 	case len(contested) == 0:
 	case live.Assignor == Range:

@@ -100,6 +100,13 @@ func (s *PartitionSet) Add(p Partition) {
 	}
 }
 
+// AddTopic puts some partitions of one topic in the set, given in any order.
+func (s *PartitionSet) AddTopic(topic string, numbers []int32) {
+	for _, n := range slices.Sorted(slices.Values(numbers)) {
+		s.Add(Partition{topic, n})
+	}
+}
+
 // Union returns the partitions that are in any of the sets.
 func Union(sets ...PartitionSet) PartitionSet {
 	all := PartitionSet{}

@@ -195,6 +195,9 @@ func (g *Group) HasChanges() bool {
 	})
 }
 
+// Acts reports whether the plan has a move or a config change, so that it needs an intent.
+func (g *Group) Acts() bool { return len(g.Moves) > 0 || len(g.Configs) > 0 }
+
 // Changes iterates over every change with its move.
 func (g *Group) Changes(yield func(*Move, Change) bool) {
 	for i := range g.Moves {

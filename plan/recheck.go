@@ -84,7 +84,7 @@ func (p *Plan) CheckIdentity(w World) (errs Diagnostics) {
 		if id := w.Snapshots[cluster].ClusterID; id != pin.ID {
 			errs = append(errs, Errorf(Pos{}, "Wrong cluster", "The plan was made for the cluster %q, and this is %q. Check the address, or plan again.", pin.ID, id))
 		} else if f := w.Facts[cluster]; f != nil && (f.Ledger.Place != pin.Ledger.Place || pin.Ledger.ID != "" && f.Ledger.ID != pin.Ledger.ID) {
-			errs = append(errs, Errorf(Pos{}, summaryStale, "It was made with the ledger in %s. The one now in %s is another, so kplan cannot tell what has run since. Plan again.",
+			errs = append(errs, Errorf(Pos{}, summaryStale, "It was made with the ledger in %s, and the one now in %s is another, so kplan cannot tell what has run since. Plan again.",
 				pin.Ledger.Place, f.Ledger.Place))
 		}
 	}
@@ -150,7 +150,7 @@ func (c *rechecker) recheck(alwaysJoin bool) {
 }
 
 // NeedsLock reports whether the group has more to record than which commits were seen.
-func (g *Group) NeedsLock() bool { return len(g.Moves) > 0 || len(g.Configs) > 0 || g.Recovered != nil }
+func (g *Group) NeedsLock() bool { return g.Acts() || g.Recovered != nil }
 
 // read fetches the group, and reports whether it and its topics are the ones that were planned.
 func (c *rechecker) read() bool {
@@ -229,6 +229,18 @@ func (c *rechecker) recheckConfigs() {
 	if objection := c.configObjection(c.id, c.was.Configs); objection != nil {
 		c.fail(Pos{}, "Cannot change the group's configs", "%v.", objection)
 	}
+}
+
+// CheckAccess names the ACLs that the world shows the plan to lack, without asking for more.
+func (p *Plan) CheckAccess(w World) (errs Diagnostics) {
+	for _, g := range p.Groups {
+		c := newRechecker(p, g, newReader(w))
+		if c.live = c.group(g.GroupID); c.live != nil {
+			c.checkAccess()
+		}
+		errs = append(errs, c.errors...)
+	}
+	return errs
 }
 
 func (c *rechecker) checkAccess() {

@@ -23,13 +23,15 @@ func recoverRun(facts GroupFacts, live *LiveGroup) (GroupFacts, *Recovery) {
 
 func judge(e *Entry, live *LiveGroup) Result {
 	// A run changes nothing until its detail is durable.
-	if e.Detail == nil {
+	if e.Detail == nil && e.Result == nil {
 		result := e.Uniform(NotDone)
-		result.Judged = true
+		result.Void, result.Judged = true, true
 		return result
 	}
 	result := e.Known()
-	result.Judged = true
+	if result.Judged = true; e.Detail == nil {
+		return result
+	}
 	var failed, unknown, passed PartitionSet
 	for _, m := range e.Detail.Moves {
 		for _, c := range m.Changes {

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"hash/fnv"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -280,4 +281,11 @@ type Found struct {
 type LiveConfig struct {
 	Values map[string]string
 	Err    error
+}
+
+// Shows reports whether the changes have taken effect.
+func (c LiveConfig) Shows(changes []ConfigChange) bool {
+	return c.Err == nil && !slices.ContainsFunc(changes, func(change ConfigChange) bool {
+		return !sameValue(change.After, valueOf(c.Values, change.Name))
+	})
 }

@@ -1,0 +1,143 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+	"kplan/state"
+)
+
+// waitPoll is how often a group that is to stop is looked at.
+const waitPoll = 250 * time.Millisecond
+
+// awaitIdle waits for the groups, and the sources, that the plan said it would wait for. It does so
+// before any lock is taken or anything is changed.
+func (r *run) awaitIdle(ctx context.Context) error {
+	waiting := plan.Set[plan.GroupID]{}
+	for _, g := range r.plan.Groups {
+		if g.Running() && g.WhenRunning == plan.Wait && g.Method != plan.NoCommit {
+			waiting.Add(g.GroupID)
+		}
+		for _, m := range g.Moves {
+			if m.Source != nil && m.Source.Running {
+				waiting.Add(m.Source.Group)
+			}
+		}
+	}
+	for deadline := time.Now().Add(r.Timeout); len(waiting) > 0; {
+		var w plan.World
+		needs := plan.Needs{}
+		for id := range waiting {
+			needs.On(id.Cluster).Groups.Add(id.Name)
+		}
+		if err := r.observer.Fill(ctx, &w, needs); err != nil {
+			return err
+		}
+		for id := range waiting {
+			switch live := w.Snapshots[id.Cluster].Groups[id.Name]; {
+			case !live.Running():
+				delete(waiting, id)
+			case time.Now().After(deadline):
+				return fmt.Errorf("the group %s did not stop within %s: it still has %s. A static or crashed member stays until its session ends. "+
+					"Nothing was changed; stop it, or raise -timeout", id.Address(), r.Timeout, live.DescribeMembers())
+			default:
+				r.progress(&plan.Group{GroupID: id}, "waiting for it to stop: it has "+live.DescribeMembers())
+			}
+		}
+		if len(waiting) > 0 && !kafka.Sleep(ctx, waitPoll) {
+			return context.Cause(ctx)
+		}
+	}
+	return nil
+}
+
+// freshFor is how long an observation made while locking may stand in for one made after.
+const freshFor = time.Second
+
+// lockAndCheck takes the locks and returns the groups as they can now be carried out.
+//
+// The cluster is read while the locks are being taken. That is sound: a run that changed a group in
+// between shows in the facts, which are read last, and makes the plan stale.
+func (r *run) lockAndCheck(ctx context.Context) ([]*plan.Group, error) {
+	var w plan.World
+	observed := make(chan error, 1)
+	var observedAt time.Time
+	go func() {
+		err := r.observer.Fill(ctx, &w, r.plan.RecheckLookups())
+		observedAt = time.Now()
+		observed <- err
+	}()
+	facts, lockErr := r.lock(ctx)
+	if err := <-observed; lockErr == nil && err != nil {
+		return nil, err
+	}
+	if plan.IsDenied(lockErr) {
+		// Name every missing ACL at once, not one for each try.
+		return nil, append(plan.Diagnostics{plan.Errorf(plan.Pos{}, "Missing ACL", "%v.", lockErr)}, r.plan.CheckAccess(w)...)
+	}
+	if lockErr != nil {
+		return nil, lockErr
+	}
+	var first plan.Needs
+	if time.Since(observedAt) > freshFor {
+		w, first = plan.World{}, r.plan.RecheckLookups()
+	}
+	w.Facts, w.Now = facts, time.Now()
+	var groups []*plan.Group
+	var refusals plan.Diagnostics
+	err := r.observer.Settle(ctx, &w, first, func() (needs plan.Needs) {
+		groups, needs, refusals = plan.Recheck(r.plan, w, r.AlwaysJoin)
+		return needs
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, g := range groups {
+		for topic := range g.Topics() {
+			if t := w.Snapshots[g.Cluster].Topics[topic]; t != nil {
+				r.sites[g.Cluster].topics[topic] = t.ID
+			}
+		}
+	}
+	return groups, refusals.Err()
+}
+
+// lock takes the clusters in order, so that two runs cannot each hold what the other waits for.
+func (r *run) lock(ctx context.Context) (map[plan.ClusterName]*plan.Facts, error) {
+	names := map[plan.ClusterName][]string{}
+	for _, g := range r.plan.Groups {
+		if locked := names[g.Cluster]; g.NeedsLock() {
+			names[g.Cluster] = append(locked, g.Name)
+		} else {
+			names[g.Cluster] = locked
+		}
+	}
+	facts := map[plan.ClusterName]*plan.Facts{}
+	for _, cluster := range plan.SortedKeys(names) {
+		client, clientErr := r.clusters.Client(cluster)
+		ledger, ledgerErr := r.clusters.Ledger(cluster)
+		if err := errors.Join(clientErr, ledgerErr); err != nil {
+			return nil, err
+		}
+		s := &site{client: client, ledger: ledger.Begin(r.Info), topics: map[string]plan.TopicID{}, unrecorded: map[string]plan.Result{}}
+		r.sites[cluster] = s
+		var err error
+		if facts[cluster], err = s.ledger.Lock(ctx, names[cluster], LockOptions(cluster, r.Options)); err != nil {
+			return nil, err
+		}
+	}
+	return facts, nil
+}
+
+// LockOptions returns the options for locking groups of a cluster as a run would.
+func LockOptions(cluster plan.ClusterName, o Options) state.LockOptions {
+	return state.LockOptions{Timeout: o.LockTimeout, Waiting: func(h state.Holder) {
+		if o.Progress != nil {
+			o.Progress(plan.GroupID{Cluster: cluster, Name: h.Group}.Address(), fmt.Sprintf("waiting for the lock, held by run %s (%s)", h.Run, h.User))
+		}
+	}}
+}

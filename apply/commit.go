@@ -1,0 +1,140 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kplan/internal/kafka"
+	"kplan/internal/observe"
+	"kplan/plan"
+)
+
+// commitAttempts bounds how often a partition's commit is sent.
+const commitAttempts = 5
+
+// commit sends the jobs' commits and reads them back. It sends one again only after the read-back
+// has shown the old commit still in place, and then the coordinator still refuses it if any
+// application could have been given the partition.
+func (s *site) commit(ctx context.Context, jobs []*job) {
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return len(j.commits) == 0 })
+	var wait kafka.Backoff
+	for attempt := 1; len(jobs) > 0; attempt++ {
+		eachJob(jobs, func(j *job) { s.sendDue(ctx, j) })
+		s.readBack(ctx, jobs, func(j *job) []*write { return j.commits })
+		jobs = slices.DeleteFunc(jobs, func(j *job) bool { return !slices.ContainsFunc(j.commits, func(w *write) bool { return w.due }) })
+		if len(jobs) == 0 || attempt == commitAttempts || !wait.Sleep(ctx) {
+			return
+		}
+	}
+}
+
+// commitOverhead is what the coordinator stores for a commit, besides the names and the metadata.
+const commitOverhead = 80
+
+// sendDue sends the job's outstanding commits, in requests that the coordinator can write at once.
+func (s *site) sendDue(ctx context.Context, j *job) {
+	due := slices.DeleteFunc(slices.Clone(j.commits), func(w *write) bool { return !w.due })
+	for len(due) > 0 {
+		changes := make([]plan.Change, 0, len(due))
+		size := 0
+		for _, w := range due {
+			if size += commitOverhead + len(j.Name) + len(w.Topic) + len(w.AfterMetadata); size > j.requestBytes && len(changes) > 0 {
+				break
+			}
+			changes = append(changes, w.Change)
+		}
+		failed := s.sendOnce(ctx, j.send, changes)
+		for _, w := range due[:len(changes)] {
+			w.answer(failed[w.Partition])
+		}
+		if kafka.Is(failed.First(), kerr.InvalidCommitOffsetSize, kerr.UnknownServerError) {
+			// That is how the coordinator says that its message size is below the default.
+			j.requestBytes = min(j.requestBytes, size) / 4
+		}
+		due = due[len(changes):]
+	}
+}
+
+// sendOnce makes a write unless the run has been interrupted or has lost its lease. An interrupt
+// does not cut the request short, as that would leave its outcome unknown.
+func (s *site) sendOnce(ctx context.Context, send sender, changes []plan.Change) kafka.Failures[plan.Partition] {
+	if err := s.mayWrite(ctx); err != nil {
+		return kafka.FailAll(changes, &unsent{err})
+	}
+	ctx, cancel := cleanup(ctx)
+	defer cancel()
+	return send(ctx, changes)
+}
+
+var (
+	errOverwritten = errors.New("the commit was accepted and then replaced. Something may be committing without joining, " +
+		"such as Flink, Spark, a consumer that calls assign() or a late worker thread; stop it first")
+	errTransaction = errors.New("an open transaction has a pending commit that may replace kplan's")
+)
+
+// readBack fetches the commits again, and judges the writes that are not yet confirmed.
+func (s *site) readBack(ctx context.Context, jobs []*job, writesOf func(*job) []*write) {
+	if len(jobs) == 0 {
+		return
+	}
+	ctx, cancel := cleanup(ctx)
+	defer cancel()
+	types := make(map[string]plan.GroupType, len(jobs))
+	for _, j := range jobs {
+		types[j.Name] = j.Type
+	}
+	// An error is also in each group's own entry.
+	groups, _ := observe.Commits(ctx, s.client, types)
+	for _, j := range jobs {
+		var advanced []*write
+		for _, w := range writesOf(j) {
+			if w.judge(groups[j.Name]) {
+				advanced = append(advanced, w)
+			}
+		}
+		if len(advanced) == 0 || j.Method != plan.Direct {
+			continue
+		}
+		// The coordinator took the commit while the group was empty. An application that has joined
+		// since has started from it, and may already have moved on.
+		if live, err := observe.Describe(ctx, s.client, j.Name); err == nil && live.Running() {
+			for _, w := range advanced {
+				w.verdict, w.err = plan.Confirmed, nil
+			}
+		}
+	}
+}
+
+// judge compares a write with what was read back. It reports whether an acknowledged commit has
+// been replaced by a later offset.
+func (w *write) judge(live *plan.LiveGroup) (advanced bool) {
+	if w.verdict == plan.Confirmed {
+		return false
+	}
+	now := live.Commits.At(w.Partition)
+	switch {
+	case w.verdict == plan.NotDone:
+		w.due = worthRepeating(w.err)
+	case live.Err != nil:
+		w.err = fmt.Errorf("the change could not be read back: %w", live.Err)
+	case live.Unstable.Has(w.Partition):
+		w.err = errTransaction
+	case now == plan.Commit{Offset: w.After, Metadata: w.AfterMetadata}:
+		w.verdict, w.err = plan.Confirmed, nil
+	case w.acknowledged:
+		w.err = errOverwritten
+		return w.After != plan.None && now.Offset > w.After
+	default:
+		w.due = now.Offset == w.Before && (mayHaveLanded(w.err) || worthRepeating(w.err))
+	}
+	return false
+}
+
+// worthRepeating reports whether a refusal is one that passes.
+func worthRepeating(err error) bool {
+	return kafka.CoordinatorMoved(err) || kafka.Is(err, kerr.InvalidCommitOffsetSize, kerr.StaleMemberEpoch)
+}

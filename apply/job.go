@@ -1,0 +1,150 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kplan/internal/kafka"
+	"kplan/internal/member"
+	"kplan/plan"
+)
+
+// sender makes one write of some sorted changes, and returns those that were not acknowledged.
+type sender func(context.Context, []plan.Change) kafka.Failures[plan.Partition]
+
+// job is the writing of one group's changes.
+type job struct {
+	*plan.Applied
+	send sender
+	// verify, in a hand-over, returns the partitions that kplan turns out to have lost.
+	verify func(context.Context) plan.PartitionSet
+	// commits and removals are sorted by partition.
+	commits, removals []*write
+	requestBytes      int
+
+	configs, deletion plan.Verdict
+	problems          []error
+}
+
+// write is the progress of one partition's change.
+type write struct {
+	plan.Change
+	verdict plan.Verdict
+	// due says that it is still to be sent, and acknowledged that the coordinator has accepted it.
+	due, acknowledged bool
+	err               error
+}
+
+// firstRequestBytes is half of what the coordinator can write at once by default.
+const firstRequestBytes = 512 << 10
+
+func newJob(a *plan.Applied, send sender) *job {
+	j := &job{Applied: a, send: send, requestBytes: firstRequestBytes}
+	for _, c := range a.Changes {
+		w := &write{Change: c, verdict: plan.NotDone, due: true}
+		if c.After == plan.None {
+			j.removals = append(j.removals, w)
+		} else {
+			j.commits = append(j.commits, w)
+		}
+	}
+	if len(a.Moves) > 1 {
+		for _, writes := range [][]*write{j.commits, j.removals} {
+			slices.SortFunc(writes, func(a, b *write) int { return a.Compare(b.Partition) })
+		}
+	}
+	untouched := a.Intent("").Uniform(plan.NotDone)
+	j.configs, j.deletion = untouched.Configs, untouched.Delete
+	return j
+}
+
+// unsent wraps the reason why a request was never made.
+type unsent struct{ error }
+
+func (u *unsent) Unwrap() error { return u.error }
+
+// mayHaveLanded reports whether a write that failed with err may have taken effect all the same.
+// The coordinator answers a write that it could not replicate in time, or lost with its partition,
+// as if it had moved.
+func mayHaveLanded(err error) bool {
+	if _, ok := errors.AsType[*unsent](err); ok || plan.IsDenied(err) || kafka.Is(err, member.ErrNotHolding, member.ErrClosed) {
+		return false
+	}
+	_, fromBroker := errors.AsType[*kerr.Error](err)
+	return !fromBroker || kafka.Is(err, kerr.NotCoordinator, kerr.CoordinatorNotAvailable, kerr.RequestTimedOut, kerr.UnknownServerError)
+}
+
+// answer notes the coordinator's answer to a write.
+func (w *write) answer(err error) {
+	w.due, w.acknowledged, w.err = false, err == nil, err
+	if err == nil || mayHaveLanded(err) {
+		w.verdict = plan.Unknown
+	}
+}
+
+// doubtLost withdraws the confirmation of commits whose partitions kplan did not keep until after
+// the read-back.
+func (j *job) doubtLost(ctx context.Context) {
+	if j.verify == nil {
+		return
+	}
+	ctx, cancel := cleanup(ctx)
+	defer cancel()
+	lost := j.verify(ctx)
+	for _, w := range j.commits {
+		if w.verdict == plan.Confirmed && lost.Has(w.Partition) {
+			w.verdict, w.err = plan.Unknown, member.ErrNotHolding
+		}
+	}
+}
+
+func (j *job) result() plan.Result {
+	r := plan.Result{Configs: j.configs, Delete: j.deletion}
+	var reasons []string
+	affected := map[string]plan.PartitionSet{}
+	for _, w := range slices.Concat(j.commits, j.removals) {
+		switch w.verdict {
+		case plan.Confirmed:
+			continue
+		case plan.NotDone:
+			r.Failed.Add(w.Partition)
+		case plan.Unknown:
+			r.Unknown.Add(w.Partition)
+		}
+		if w.err == nil {
+			continue
+		}
+		reason := j.explain(w.err)
+		set, seen := affected[reason]
+		if set.Add(w.Partition); !seen {
+			reasons = append(reasons, reason)
+		}
+		affected[reason] = set
+	}
+	for i, reason := range reasons {
+		reasons[i] = fmt.Sprintf("%s: %s", affected[reason], reason)
+	}
+	for _, err := range j.problems {
+		reasons = append(reasons, err.Error())
+	}
+	const mostReasons = 5
+	r.Error = strings.Join(reasons[:min(len(reasons), mostReasons)], "; ")
+	return r
+}
+
+func (j *job) explain(err error) string {
+	switch {
+	case j.Method != plan.HandOver && kafka.Is(err, kerr.UnknownMemberID, kerr.NonEmptyGroup, kerr.StaleMemberEpoch, kerr.IllegalGeneration, kerr.RebalanceInProgress):
+		return "an application has joined the group, so the coordinator refused the change; plan again"
+	case kafka.Is(err, kerr.UnknownTopicOrPartition, kerr.UnknownTopicID):
+		return "the topic has been deleted or recreated"
+	case errors.Is(err, kerr.GroupSubscribedToTopic):
+		return "a member subscribes to the topic, so its commits cannot be deleted"
+	}
+	return err.Error()
+}

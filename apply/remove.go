@@ -1,0 +1,116 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kplan/internal/kafka"
+	"kplan/internal/observe"
+	"kplan/plan"
+)
+
+// changeTheRest makes the jobs' changes other than commits, and reads them back.
+func (s *site) changeTheRest(ctx context.Context, jobs []*job) {
+	having := func(wanted func(*job) bool) []*job {
+		return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !wanted(j) })
+	}
+	s.changeConfigs(ctx, having(func(j *job) bool { return len(j.Configs) > 0 }))
+	s.removeCommits(ctx, having(func(j *job) bool { return len(j.removals) > 0 && !j.Deletes() }))
+	s.deleteGroups(ctx, having(func(j *job) bool { return j.Deletes() }))
+}
+
+func (s *site) removeCommits(ctx context.Context, jobs []*job) {
+	eachJob(jobs, func(j *job) {
+		changes := make([]plan.Change, len(j.removals))
+		for i, w := range j.removals {
+			changes[i] = w.Change
+		}
+		remove := s.offsetRemover(j.Group)
+		if j.Type == plan.ShareGroup {
+			remove = s.shareRemover(j.Group)
+		}
+		failed := s.sendOnce(ctx, remove, changes)
+		for _, w := range j.removals {
+			w.answer(failed[w.Partition])
+		}
+	})
+	s.readBack(ctx, jobs, func(j *job) []*write { return j.removals })
+}
+
+func (s *site) offsetRemover(g *plan.Group) sender {
+	return func(ctx context.Context, changes []plan.Change) kafka.Failures[plan.Partition] {
+		var set kadm.TopicsSet
+		for _, c := range changes {
+			set.Add(c.Topic, c.Number)
+		}
+		replies, err := s.client.Admin.DeleteOffsets(ctx, g.Name, set)
+		return failuresOf(g, plan.OpDelete, changes, err, func(p plan.Partition) (bool, error) {
+			err, ok := replies[p.Topic][p.Number]
+			return ok, err
+		})
+	}
+}
+
+// failuresOf checks every partition's answer to a call through kadm, whose own error says nothing of them.
+func failuresOf(g *plan.Group, op plan.Operation, changes []plan.Change, callErr error, reply func(plan.Partition) (bool, error)) kafka.Failures[plan.Partition] {
+	failed := kafka.Failures[plan.Partition]{}
+	for _, c := range changes {
+		answered, err := reply(c.Partition)
+		if callErr != nil {
+			err = callErr
+		} else if !answered {
+			err = kafka.ErrNoReply
+		}
+		failed.Set(c.Partition, kafka.Need{Group: g.Name, OnGroup: op, Topic: c.Topic, OnTopic: plan.OpRead}.Explain(err))
+	}
+	return failed
+}
+
+func (s *site) deleteGroups(ctx context.Context, jobs []*job) {
+	if len(jobs) == 0 || !s.allowed(ctx, jobs) {
+		return
+	}
+	ctx, cancel := cleanup(ctx)
+	defer cancel()
+	names := make([]string, len(jobs))
+	for i, j := range jobs {
+		names[i] = j.Name
+	}
+	replies, callErr := s.client.Admin.DeleteGroups(ctx, names...)
+	// An error is also in each group's own entry.
+	groups, _ := observe.Groups(ctx, s.client, names, true)
+	for _, j := range jobs {
+		reply, answered := replies[j.Name]
+		err := reply.Err
+		if !answered {
+			err = errors.Join(kafka.ErrNoReply, callErr)
+		}
+		err = kafka.Need{Group: j.Name, OnGroup: plan.OpDelete}.Explain(err)
+		switch live := groups[j.Name]; {
+		case live.Err == nil && live.State == plan.Missing:
+			j.deletion = plan.Confirmed
+		case err != nil && !mayHaveLanded(err) && !errors.Is(err, kerr.GroupIDNotFound):
+			j.problems = append(j.problems, fmt.Errorf("deleting the group: %s", j.explain(err)))
+		default:
+			j.deletion = plan.Unknown
+			j.problems = append(j.problems, errors.Join(errors.New("the group was not seen to be gone"), err, live.Err))
+		}
+		for _, w := range j.removals {
+			w.verdict = j.deletion
+		}
+	}
+}
+
+// allowed reports whether a write may start, and if not tells the jobs why.
+func (s *site) allowed(ctx context.Context, jobs []*job) bool {
+	err := s.mayWrite(ctx)
+	for i := 0; err != nil && i < len(jobs); i++ {
+		jobs[i].problems = append(jobs[i].problems, err)
+	}
+	return err == nil
+}

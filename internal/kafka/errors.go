@@ -1,0 +1,78 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"kplan/plan"
+)
+
+// Need is the ACLs that a request needs, so that a denial can name the one that is missing.
+type Need struct {
+	Group, Topic     string
+	OnGroup, OnTopic plan.Operation
+}
+
+// Code turns an error code, with the broker's message if it sent one, into an error or nil.
+func (n Need) Code(code int16, message ...*string) error {
+	err := n.Explain(kerr.ErrorForCode(code))
+	if err != nil && !plan.IsDenied(err) && len(message) > 0 && message[0] != nil && *message[0] != "" {
+		return &brokerError{err, *message[0]}
+	}
+	return err
+}
+
+// Explain turns a denial into a plan.Denied, and returns any other error as it is.
+func (n Need) Explain(err error) error {
+	if auth, ok := errors.AsType[*kadm.AuthError](err); ok {
+		err = auth.Err
+	}
+	switch {
+	case errors.Is(err, kerr.GroupAuthorizationFailed):
+		return plan.GroupDenied(n.OnGroup, n.Group)
+	case errors.Is(err, kerr.TopicAuthorizationFailed) && n.Topic != "":
+		return plan.TopicDenied(n.OnTopic, n.Topic)
+	case errors.Is(err, kerr.TopicAuthorizationFailed):
+		return fmt.Errorf("access denied: the account lacks Describe on a topic that the group %q reads", n.Group)
+	}
+	return err
+}
+
+// brokerError is an error code with the broker's own words, which say more than the code's.
+type brokerError struct {
+	code    error
+	message string
+}
+
+func (e *brokerError) Error() string { return e.message }
+func (e *brokerError) Unwrap() error { return e.code }
+
+// Is reports whether err is any of the given errors.
+func Is(err error, targets ...error) bool {
+	for _, target := range targets {
+		if errors.Is(err, target) {
+			return true
+		}
+	}
+	return false
+}
+
+// IsUnsupported reports whether err says that the broker lacks a request or has it switched off.
+func IsUnsupported(err error) bool {
+	_, tooOld := errors.AsType[*Unsupported](err)
+	return tooOld || errors.Is(err, kerr.UnsupportedVersion)
+}
+
+// IsUnreachable reports whether err says that a request got no answer.
+func IsUnreachable(err error) bool {
+	_, ok := errors.AsType[*Unreachable](err)
+	return ok
+}
+
+// CoordinatorMoved reports whether the group's coordinator must be looked up again.
+func CoordinatorMoved(err error) bool {
+	return IsUnreachable(err) || Is(err, kerr.NotCoordinator, kerr.CoordinatorNotAvailable, kerr.CoordinatorLoadInProgress)
+}

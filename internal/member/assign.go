@@ -1,0 +1,91 @@
+package member
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+var balancers = map[string]func() kgo.GroupBalancer{
+	plan.Range:             kgo.RangeBalancer,
+	plan.RoundRobin:        kgo.RoundRobinBalancer,
+	plan.Sticky:            kgo.StickyBalancer,
+	plan.CooperativeSticky: kgo.CooperativeStickyBalancer,
+}
+
+// assign does the leader's work. The applications get what the group's assignor would give them if
+// kplan were not there, less the wanted partitions, which go to the leader.
+func assign(ctx context.Context, client *kafka.Client, assignor string, members []kmsg.JoinGroupResponseMember,
+	leader string, wanted plan.PartitionSet,
+) ([]kmsg.SyncGroupRequestGroupAssignment, error) {
+	applications := slices.DeleteFunc(slices.Clone(members), func(m kmsg.JoinGroupResponseMember) bool {
+		return m.InstanceID != nil && strings.HasPrefix(*m.InstanceID, plan.InstancePrefix)
+	})
+	shares, err := balance(ctx, client, assignor, applications)
+	if err != nil {
+		return nil, fmt.Errorf("assigning as the group's leader: %w", err)
+	}
+	all := make([]kmsg.SyncGroupRequestGroupAssignment, len(members))
+	for i, m := range members {
+		share := shares[m.MemberID].Minus(wanted)
+		if m.MemberID == leader {
+			share = wanted
+		}
+		var assignment kmsg.ConsumerMemberAssignment
+		for _, topic := range share.Topics() {
+			assignment.Topics = append(assignment.Topics, kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: share[topic]})
+		}
+		all[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: m.MemberID, MemberAssignment: assignment.AppendTo(nil)}
+	}
+	return all, nil
+}
+
+func balance(ctx context.Context, client *kafka.Client, assignor string, members []kmsg.JoinGroupResponseMember) (map[string]plan.PartitionSet, error) {
+	if len(members) == 0 {
+		return nil, nil
+	}
+	newBalancer, known := balancers[assignor]
+	if !known {
+		return nil, fmt.Errorf("the group chose the assignor %q, which kplan did not offer", assignor)
+	}
+	slices.SortFunc(members, func(a, b kmsg.JoinGroupResponseMember) int { return strings.Compare(a.MemberID, b.MemberID) })
+	balancer, subscribed, err := newBalancer().MemberBalancer(members)
+	if err != nil {
+		return nil, err
+	}
+	topics, err := client.Topics(ctx, plan.SortedKeys(subscribed)...)
+	if err != nil {
+		return nil, err
+	}
+	// A topic that kplan may not see goes unassigned until an application leads again.
+	counts := map[string]int32{}
+	for name, t := range topics {
+		if t.Err == nil {
+			counts[name] = int32(len(t.Leaders))
+		}
+	}
+	balanced := balancer.Balance(counts)
+	if balanced == nil {
+		return nil, fmt.Errorf("the assignor %q gave no assignment", assignor)
+	}
+	shares := map[string]plan.PartitionSet{}
+	for _, a := range balanced.IntoSyncAssignment() {
+		byTopic, err := kgo.ParseConsumerSyncAssignment(a.MemberAssignment)
+		if err != nil {
+			return nil, err
+		}
+		var share plan.PartitionSet
+		for topic, numbers := range byTopic {
+			share.AddTopic(topic, numbers)
+		}
+		shares[a.MemberID] = share
+	}
+	return shares, nil
+}

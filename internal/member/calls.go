@@ -1,0 +1,73 @@
+package member
+
+import (
+	"context"
+	"errors"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+// ask hands a call to the member's goroutine. The answer comes on the channel, which has room for it.
+func ask[T any](m *Member, call func(*machine) T, ifClosed T) <-chan T {
+	answer := make(chan T, 1)
+	go func() {
+		select {
+		case m.calls <- func(sm *machine) { answer <- call(sm) }:
+		case <-m.done:
+			answer <- ifClosed
+		}
+	}()
+	return answer
+}
+
+// Hold makes a settled member keep what it has: it goes on sending heartbeats, but joins no further
+// rebalance and gives up no partition. No application can then be given its partitions or, in a
+// classic group, any new assignment. The Status in the answer is the one that is held.
+func (m *Member) Hold() <-chan Status {
+	return ask(m, func(sm *machine) Status {
+		held := sm.Status
+		if sm.holding = sm.Settled; !sm.holding {
+			held.Err = ErrUnsettled
+		}
+		return held
+	}, Status{Err: ErrClosed})
+}
+
+// Release ends a Hold.
+func (m *Member) Release() <-chan error {
+	return ask(m, func(sm *machine) error {
+		sm.holding = false
+		return nil
+	}, ErrClosed)
+}
+
+// Commit sends one commit at the generation that is held, and answers with the partitions that were
+// not acknowledged. It never repeats the request.
+func (m *Member) Commit(ctx context.Context, c kafka.Commit) <-chan kafka.Failures[plan.Partition] {
+	return ask(m, func(sm *machine) kafka.Failures[plan.Partition] {
+		if !sm.holding {
+			return kafka.FailAll(c.Changes, ErrNotHolding)
+		}
+		if err := sm.findCoordinator(ctx); err != nil {
+			return kafka.FailAll(c.Changes, err)
+		}
+		failed := c.Send(ctx, sm.shared(), kafka.Committer{MemberID: sm.id, InstanceID: sm.config.InstanceID, Generation: sm.Generation})
+		sm.noteFailure(failed.First())
+		return failed
+	}, kafka.FailAll(c.Changes, ErrClosed))
+}
+
+// Verify asks the coordinator whether the Hold still stands. It answers ErrNotHolding if it is known
+// not to, and another error if the coordinator could not say.
+func (m *Member) Verify(ctx context.Context) <-chan error {
+	return ask(m, func(sm *machine) (err error) {
+		if sm.holding {
+			_, err = sm.advance(ctx)
+		}
+		if !sm.holding {
+			return errors.Join(ErrNotHolding, err)
+		}
+		return err
+	}, ErrClosed)
+}

@@ -1,0 +1,43 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+// Configs reads the configs that have been set on each group.
+func Configs(ctx context.Context, c *kafka.Client, groups []string) map[string]plan.LiveConfig {
+	req := kmsg.NewPtrDescribeConfigsRequest()
+	for _, group := range groups {
+		req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeGroupConfig, ResourceName: group})
+	}
+	var resp *kmsg.DescribeConfigsResponse
+	err := c.SupportsGroupConfigs(ctx)
+	if err == nil {
+		resp, err = req.RequestWith(ctx, c.Any())
+	}
+	configs := make(map[string]plan.LiveConfig, len(groups))
+	for _, group := range groups {
+		configs[group] = plan.LiveConfig{Err: firstOf(err, errLeftOut)}
+	}
+	if err != nil {
+		return configs
+	}
+	for _, r := range resp.Resources {
+		live := plan.LiveConfig{
+			Values: map[string]string{},
+			Err:    kafka.Need{Group: r.ResourceName, OnGroup: plan.OpDescribeConfigs}.Code(r.ErrorCode, r.ErrorMessage),
+		}
+		for _, config := range r.Configs {
+			if config.Source == kmsg.ConfigSourceGroupConfig {
+				live.Values[config.Name] = text(config.Value)
+			}
+		}
+		configs[r.ResourceName] = live
+	}
+	return configs
+}

@@ -1,0 +1,239 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+var errLeftOut = errors.New("the coordinator's reply left out the group")
+
+// loadingPatience is how long a coordinator may take to load its groups.
+const loadingPatience = 20 * time.Second
+
+// Groups describes the groups and reads their commits. It fails only if none could be reached.
+func Groups(ctx context.Context, c *kafka.Client, names []string, stable bool) (map[string]*plan.LiveGroup, error) {
+	return eachGroup(ctx, c, names, func(line *kafka.Line, names []string) (map[string]*plan.LiveGroup, error) {
+		var commits map[string]*fetched
+		var commitErr error
+		var wg sync.WaitGroup
+		wg.Go(func() { commits, commitErr = fetchCommits(ctx, line, names, stable) })
+		groups, err := describe(ctx, line, names)
+		wg.Wait()
+		if err != nil || commitErr != nil {
+			return nil, firstOf(err, commitErr)
+		}
+		var shares []string
+		for name, g := range groups {
+			if g.Type == plan.ShareGroup {
+				shares = append(shares, name)
+			}
+		}
+		if err := fetchShareOffsets(ctx, line, shares, commits); err != nil {
+			return nil, err
+		}
+		for name, g := range groups {
+			commits[name].addTo(g)
+		}
+		return groups, nil
+	})
+}
+
+// Describe is Groups without the commits.
+func Describe(ctx context.Context, c *kafka.Client, name string) (*plan.LiveGroup, error) {
+	groups, err := eachGroup(ctx, c, []string{name}, func(line *kafka.Line, names []string) (map[string]*plan.LiveGroup, error) {
+		return describe(ctx, line, names)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return groups[name], groups[name].Err
+}
+
+// Commits is Groups without the descriptions: only Commits, Unstable and Err are set. It reads with
+// require_stable. The types say which groups are share groups.
+func Commits(ctx context.Context, c *kafka.Client, types map[string]plan.GroupType) (map[string]*plan.LiveGroup, error) {
+	return eachGroup(ctx, c, plan.SortedKeys(types), func(line *kafka.Line, names []string) (map[string]*plan.LiveGroup, error) {
+		commits, err := fetchCommits(ctx, line, names, true)
+		if err != nil {
+			return nil, err
+		}
+		shares := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return types[name] != plan.ShareGroup })
+		if err := fetchShareOffsets(ctx, line, shares, commits); err != nil {
+			return nil, err
+		}
+		groups := make(map[string]*plan.LiveGroup, len(names))
+		for _, name := range names {
+			groups[name] = &plan.LiveGroup{Name: name}
+			commits[name].addTo(groups[name])
+		}
+		return groups, nil
+	})
+}
+
+// eachGroup has read ask each coordinator about its groups, again for those with a passing error.
+func eachGroup(ctx context.Context, c *kafka.Client, names []string,
+	read func(*kafka.Line, []string) (map[string]*plan.LiveGroup, error),
+) (map[string]*plan.LiveGroup, error) {
+	all := make(map[string]*plan.LiveGroup, len(names))
+	var mu sync.Mutex
+	failures := c.EachCoordinator(ctx, names, func(b kafka.Broker, names []string, failed kafka.Failures[string]) error {
+		groups, err := read(c.Line(b.Address, kafka.MainLane), names)
+		mu.Lock()
+		defer mu.Unlock()
+		for name, g := range groups {
+			g.Coordinator, all[name] = b.ID, g
+			failed.Set(name, g.Err)
+		}
+		return err
+	})
+	unreachable := 0
+	for name, err := range failures {
+		all[name] = &plan.LiveGroup{Name: name, Err: err}
+		if kafka.IsUnreachable(err) || kafka.IsUnsupported(err) {
+			unreachable++
+		}
+	}
+	if unreachable == len(names) {
+		return all, failures.First()
+	}
+	return all, nil
+}
+
+func firstOf(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func describing(group string) kafka.Need {
+	return kafka.Need{Group: group, OnGroup: plan.OpDescribe}
+}
+
+// fetched is one group's commits.
+type fetched struct {
+	commits  plan.Commits
+	unstable plan.PartitionSet
+	err      error
+}
+
+func (f *fetched) addTo(g *plan.LiveGroup) {
+	if f == nil {
+		f = &fetched{err: errLeftOut}
+	}
+	g.Commits, g.Unstable, g.Err = f.commits, f.unstable, firstOf(g.Err, f.err)
+	// Some services call an idle group dead, though they keep its commits.
+	if g.State == plan.Missing && len(f.commits)+len(f.unstable) > 0 {
+		g.State, g.Type = plan.Empty, plan.ConsumerGroup
+	}
+}
+
+func fetchCommits(ctx context.Context, line *kafka.Line, names []string, stable bool) (map[string]*fetched, error) {
+	req := kmsg.NewPtrOffsetFetchRequest()
+	req.RequireStable = stable
+	for _, name := range names {
+		g := kmsg.NewOffsetFetchRequestGroup()
+		g.Group = name
+		req.Groups = append(req.Groups, g)
+	}
+	resp, err := req.RequestWith(ctx, line)
+	if err != nil {
+		return nil, err
+	}
+	all := make(map[string]*fetched, len(names))
+	for _, g := range resp.Groups {
+		count := 0
+		for _, t := range g.Topics {
+			count += len(t.Partitions)
+		}
+		f := &fetched{commits: make(plan.Commits, count)}
+		if g.ErrorCode != kerr.GroupIDNotFound.Code {
+			f.err = describing(g.Group).Code(g.ErrorCode)
+		}
+		for _, t := range g.Topics {
+			for _, reply := range t.Partitions {
+				p := plan.Partition{Topic: t.Topic, Number: reply.Partition}
+				switch {
+				case reply.ErrorCode == kerr.UnstableOffsetCommit.Code:
+					f.unstable.Add(p)
+				case reply.ErrorCode != 0:
+					f.err = kafka.Need{Topic: t.Topic, OnTopic: plan.OpDescribe}.Code(reply.ErrorCode)
+				case reply.Offset >= 0:
+					f.commits[p] = plan.Commit{Offset: reply.Offset, Metadata: text(reply.Metadata)}
+				}
+			}
+		}
+		all[g.Group] = f
+	}
+	return all, nil
+}
+
+// fetchShareOffsets replaces the share groups' entries in all with their start offsets.
+func fetchShareOffsets(ctx context.Context, line *kafka.Line, names []string, all map[string]*fetched) error {
+	if len(names) == 0 {
+		return nil
+	}
+	req := kmsg.NewPtrDescribeShareGroupOffsetsRequest()
+	for _, name := range names {
+		req.Groups = append(req.Groups, kmsg.DescribeShareGroupOffsetsRequestGroup{GroupID: name})
+		delete(all, name)
+	}
+	resp, err := req.RequestWith(ctx, line)
+	if err != nil {
+		return err
+	}
+	for _, g := range resp.Groups {
+		f := &fetched{commits: plan.Commits{}}
+		if g.ErrorCode != kerr.GroupIDNotFound.Code {
+			f.err = describing(g.GroupID).Code(g.ErrorCode, g.ErrorMessage)
+		}
+		for _, t := range g.Topics {
+			for _, reply := range t.Partitions {
+				if reply.ErrorCode != 0 {
+					f.err = kafka.Need{Topic: t.Topic, OnTopic: plan.OpDescribe}.Code(reply.ErrorCode, reply.ErrorMessage)
+				} else if reply.StartOffset >= 0 {
+					f.commits[plan.Partition{Topic: t.Topic, Number: reply.Partition}] = plan.Commit{Offset: reply.StartOffset}
+				}
+			}
+		}
+		all[g.GroupID] = f
+	}
+	return nil
+}
+
+func text(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}
+
+func listGroupsOn(ctx context.Context, c *kafka.Client, b kafka.Broker) (names []string, err error) {
+	for wait := (kafka.Backoff{}); ; {
+		resp, err := kmsg.NewPtrListGroupsRequest().RequestWith(ctx, c.Line(b.Address, kafka.MainLane))
+		if err != nil {
+			return nil, err
+		}
+		if err := kerr.ErrorForCode(resp.ErrorCode); err != nil {
+			if kerr.IsRetriable(err) && wait.Elapsed() < loadingPatience && wait.Sleep(ctx) {
+				continue
+			}
+			return nil, err
+		}
+		for _, g := range resp.Groups {
+			names = append(names, g.Group)
+		}
+		return names, nil
+	}
+}

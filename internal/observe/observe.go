@@ -1,0 +1,157 @@
+// Package observe does every batched read of a cluster. Fill adds a set of look-ups to a snapshot,
+// overlapping all that do not depend on each other, and Settle repeats that for as long as the
+// planner asks for more.
+//
+// The number of requests depends on the number of brokers, not of groups or partitions.
+package observe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+// Observer reads several clusters.
+type Observer struct {
+	// Client returns the connection to a cluster.
+	Client func(plan.ClusterName) (*kafka.Client, error)
+	// Stable reads commits with require_stable, so that an open transaction shows.
+	Stable bool
+}
+
+// Step is a pure computation that returns the look-ups it lacks, or none when it is done.
+type Step func() plan.Needs
+
+// maxRounds is far more than any chain of look-ups is long.
+const maxRounds = 12
+
+// Settle fills the world with the first look-ups, and then with whatever the step still needs.
+func (o Observer) Settle(ctx context.Context, w *plan.World, first plan.Needs, step Step) error {
+	needs := first
+	for range maxRounds {
+		if err := o.Fill(ctx, w, needs); err != nil {
+			return err
+		}
+		if needs = step(); len(needs) == 0 {
+			return nil
+		}
+	}
+	return errors.New("the cluster's replies keep leaving out something that was asked for")
+}
+
+// Fill adds the look-ups to the world's snapshots. It fails only if a cluster cannot be reached;
+// the failure of one look-up is left in the snapshot.
+func (o Observer) Fill(ctx context.Context, w *plan.World, needs plan.Needs) error {
+	if w.Snapshots == nil {
+		w.Snapshots = map[plan.ClusterName]*plan.Snapshot{}
+	}
+	var all errgroup.Group
+	for cluster, lookups := range needs {
+		if w.Snapshots[cluster] == nil {
+			w.Snapshots[cluster] = plan.NewSnapshot()
+		}
+		snapshot := w.Snapshots[cluster]
+		all.Go(func() error {
+			client, err := o.Client(cluster)
+			if err == nil {
+				err = fill(ctx, client, snapshot, lookups, o.Stable)
+			}
+			if err != nil && cluster != plan.DefaultCluster {
+				return fmt.Errorf("cluster %q: %w", cluster, err)
+			}
+			return err
+		})
+	}
+	if err := all.Wait(); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// fill runs each kind of look-up in a goroutine of its own, which alone writes that field.
+func fill(ctx context.Context, c *kafka.Client, s *plan.Snapshot, l *plan.Lookups, stable bool) error {
+	var tasks errgroup.Group
+	run := func(wanted bool, task func() error) {
+		if wanted {
+			tasks.Go(task)
+		}
+	}
+	run(len(l.Groups) > 0, func() error {
+		groups, err := Groups(ctx, c, slices.Collect(maps.Keys(l.Groups)), stable)
+		maps.Copy(s.Groups, groups)
+		return err
+	})
+	run(len(l.Topics)+len(l.Seeks) > 0 || s.ClusterID == "", func() error { return readTopics(ctx, c, s, l) })
+	run(l.AllGroups, func() (err error) {
+		s.AllGroups, err = ListGroups(ctx, c)
+		return err
+	})
+	run(l.AllTopics, func() (err error) {
+		s.AllTopics, err = listTopics(ctx, c)
+		return err
+	})
+	run(len(l.Records) > 0, func() error {
+		maps.Copy(s.Records, firstRecords(ctx, c, l.Records))
+		return nil
+	})
+	run(len(l.Unread) > 0, func() error {
+		maps.Copy(s.Unread, oldestUnread(ctx, c, l.Unread))
+		return nil
+	})
+	run(len(l.Configs) > 0, func() error {
+		maps.Copy(s.Configs, Configs(ctx, c, plan.SortedKeys(l.Configs)))
+		return nil
+	})
+	run(len(l.ConfigChecks) > 0, func() error {
+		maps.Copy(s.ConfigChecks, c.AlterGroupConfigs(ctx, l.ConfigChecks, true))
+		return nil
+	})
+	if err := tasks.Wait(); err != nil {
+		return err
+	}
+	if len(l.Groups) > 0 {
+		catchUpEnds(ctx, c, s)
+	}
+	id, _, err := c.Cluster(ctx)
+	s.ClusterID = id
+	return err
+}
+
+// ListGroups returns the names of the groups that the account may see, in order.
+func ListGroups(ctx context.Context, c *kafka.Client) ([]string, error) {
+	_, brokers, err := c.Cluster(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lists := make([][]string, len(brokers))
+	var all errgroup.Group
+	for i, b := range brokers {
+		all.Go(func() (err error) {
+			lists[i], err = listGroupsOn(ctx, c, b)
+			return err
+		})
+	}
+	if err := all.Wait(); err != nil {
+		return nil, fmt.Errorf("listing the groups: %w", err)
+	}
+	return append([]string{}, plan.SortedKeys(plan.SetOf(slices.Concat(lists...)...))...), nil
+}
+
+func listTopics(ctx context.Context, c *kafka.Client) ([]string, error) {
+	// Reaching the cluster first gets a connection fault explained.
+	if _, _, err := c.Cluster(ctx); err != nil {
+		return nil, err
+	}
+	topics, err := c.Admin.ListTopics(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("listing the topics: %w", err)
+	}
+	return append([]string{}, topics.Names()...), nil
+}

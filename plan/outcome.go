@@ -1,0 +1,112 @@
+package plan
+
+import "slices"
+
+// Outcome is how an apply ended for a group, or as a whole.
+type Outcome string
+
+// The outcomes.
+const (
+	// Done says that every change was made and read back.
+	Done Outcome = "done"
+	// Refused, Failed and NotStarted all say that nothing was changed.
+	Refused    Outcome = "refused"
+	Failed     Outcome = "failed"
+	NotStarted Outcome = "not started"
+	// Partial says that some changes were made and the others were not.
+	Partial Outcome = "partial"
+	// Uncertain says that kplan cannot tell whether some change was made, or will last.
+	Uncertain Outcome = "unknown"
+)
+
+// Changed reports whether anything was, or may have been, changed.
+func (o Outcome) Changed() bool { return o == Done || o == Partial || o == Uncertain }
+
+// Outcome sums up the entry's result.
+func (e *Entry) Outcome() Outcome {
+	switch r := e.Known(); {
+	case r.Uncertain():
+		return Uncertain
+	case !e.Effective():
+		return Failed
+	case len(r.Failed) > 0 || r.Configs == NotDone || r.Delete == NotDone:
+		return Partial
+	}
+	return Done
+}
+
+// Applied is what a run did to one group.
+type Applied struct {
+	// Group is the plan as it was carried out, with the real commits before.
+	*Group
+	Outcome Outcome
+	// Result says which changes were not confirmed.
+	Result Result
+	// Note says something worth knowing that is no failure.
+	Note string
+}
+
+// Verdict says whether one partition's change took effect.
+func (a *Applied) Verdict(p Partition) Verdict {
+	switch {
+	case !a.Outcome.Changed() || a.Result.Failed.Has(p):
+		return NotDone
+	case a.Result.Unknown.Has(p):
+		return Unknown
+	}
+	return Confirmed
+}
+
+// Report is what a run did.
+type Report struct {
+	// Run is empty if nothing was recorded.
+	Run    RunID
+	Groups []*Applied
+	// Err is a failure of the run as a whole, such as a ledger that could not be written.
+	Err error
+}
+
+// Outcome sums up the groups' outcomes.
+func (r *Report) Outcome() Outcome {
+	has := func(o Outcome) bool {
+		return slices.ContainsFunc(r.Groups, func(a *Applied) bool { return a.Outcome == o })
+	}
+	changed := has(Done) || has(Partial)
+	switch {
+	case has(Uncertain), changed && r.Err != nil:
+		return Uncertain
+	case has(Partial), changed && (has(Refused) || has(Failed) || has(NotStarted)):
+		return Partial
+	case has(Refused):
+		return Refused
+	case has(Failed), has(NotStarted), r.Err != nil:
+		return Failed
+	}
+	return Done
+}
+
+// Summary totals the changes that were confirmed.
+func (r *Report) Summary() (s Summary) {
+	for _, a := range r.Groups {
+		if !a.Outcome.Changed() {
+			continue
+		}
+		s.Groups++
+		before := s.Partitions
+		for _, c := range a.Changes {
+			if a.Verdict(c.Partition) == Confirmed {
+				s.Add(c)
+			}
+		}
+		if a.Result.Configs == Confirmed {
+			s.Configs += len(a.Configs)
+		}
+		if a.Creates() && s.Partitions > before {
+			s.Created++
+		}
+		if a.Deletes() && a.Result.Delete == Confirmed {
+			s.Deleted++
+		}
+	}
+	return s
+}

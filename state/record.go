@@ -1,0 +1,123 @@
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"kplan/plan"
+)
+
+// formatVersion is the version of the records that this kplan writes, and the newest that it reads.
+const formatVersion = 1
+
+// kind is the first part of a key.
+type kind string
+
+// The kinds of record, with the rest of their keys.
+const (
+	kindLedger kind = "ledger" // ID
+	kindInit   kind = "init"   // RUN
+	kindClaim  kind = "claim"  // NONCE/PART
+	kindIntent kind = "intent" // GROUP/RUN
+	kindResult kind = "result" // GROUP/RUN
+	kindSeen   kind = "seen"   // GROUP/RUN
+	kindRun    kind = "run"    // RUN
+	kindEnd    kind = "end"    // RUN
+	kindDetail kind = "detail" // RUN/GROUP/PART
+	kindMark   kind = "mark"   // nothing: only its offset matters
+)
+
+func key(k kind, parts ...string) string { return string(k) + "/" + strings.Join(parts, "/") }
+
+// splitKey returns a key's kind, its last part, and what lies between, which may hold slashes.
+func splitKey(key string) (k kind, middle, last string) {
+	first, rest, _ := strings.Cut(key, "/")
+	i := strings.LastIndexByte(rest, '/')
+	return kind(first), rest[:max(i, 0)], rest[i+1:]
+}
+
+// versioned opens every value.
+type versioned struct {
+	Version int `json:"v"`
+}
+
+func (v versioned) version() int { return v.Version }
+
+var current = versioned{formatVersion}
+
+type value interface{ version() int }
+
+type (
+	ledgerValue struct {
+		versioned
+		ClusterID string `json:"cluster_id"`
+	}
+	initValue struct {
+		versioned
+		Time time.Time `json:"time"`
+		User string    `json:"user"`
+	}
+	claimValue struct {
+		versioned
+		Run    plan.RunID `json:"run"`
+		User   string     `json:"user"`
+		Groups []string   `json:"groups"`
+	}
+	intentValue struct {
+		versioned
+		plan.Intent
+		// Detail is an offset in the detail shard at or before this run's detail.
+		Detail int64 `json:"detail"`
+	}
+	resultValue struct {
+		versioned
+		plan.Result
+	}
+	seenValue struct {
+		versioned
+		Partitions plan.PartitionSet `json:"partitions"`
+	}
+	runValue struct {
+		versioned
+		RunInfo
+		Detail int64 `json:"detail"`
+	}
+	endValue struct {
+		versioned
+		Ending
+		// Intents counts the groups that have one.
+		Intents int `json:"intents"`
+	}
+)
+
+func encode(shard Shard, key string, v value) Record {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(fmt.Sprintf("ledger record %s: %v", key, err)) // Every value type can be marshalled.
+	}
+	return Record{Shard: shard, Key: key, Value: text}
+}
+
+func decode[V value](r Record) (V, error) {
+	var v V
+	err := json.Unmarshal(r.Value, &v)
+	switch {
+	case v.version() > formatVersion:
+		return v, fmt.Errorf("a newer kplan wrote it (format version %d, and this one reads up to %d); upgrade kplan", v.version(), formatVersion)
+	case err != nil || v.version() < 1:
+		return v, foreign(r)
+	}
+	return v, nil
+}
+
+// foreign explains a record that this kplan cannot make sense of.
+func foreign(r Record) error {
+	var v versioned
+	if json.Unmarshal(r.Value, &v) == nil && v.Version > formatVersion {
+		_, err := decode[versioned](r)
+		return err
+	}
+	return fmt.Errorf("the record %.80q (shard %d, offset %d) is damaged or is not kplan's", r.Key, r.Shard, r.Offset)
+}

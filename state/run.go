@@ -1,0 +1,136 @@
+package state
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"sync"
+	"time"
+
+	"kplan/plan"
+)
+
+// RunInfo says who started a run, and what for. Its JSON form is part of the ledger's format.
+type RunInfo struct {
+	ID   plan.RunID `json:"run"`
+	Time time.Time  `json:"time"`
+	// User is user@host.
+	User    string     `json:"user"`
+	Command string     `json:"command"`
+	Undoes  plan.RunID `json:"undoes,omitempty"`
+	// Groups, Causes and Reasons hold the first few of each, for listings.
+	Groups  []string `json:"groups,omitempty"`
+	Causes  []string `json:"causes,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// NewRunID returns an id that sorts by time and is easy to read out.
+func NewRunID(now time.Time) plan.RunID {
+	var random [4]byte
+	rand.Read(random[:])
+	return plan.RunID(now.UTC().Format("20060102-150405-") + hex.EncodeToString(random[:]))
+}
+
+// Ending is how a run ended. Its JSON form is part of the ledger's format.
+type Ending struct {
+	Outcome plan.Outcome `json:"outcome"`
+	// Summary totals the changes that were confirmed.
+	Summary plan.Summary `json:"summary"`
+}
+
+// Run writes one run's records. After Lock, its methods may be called concurrently.
+type Run struct {
+	ledger *Ledger
+	info   RunInfo
+
+	lease    *lease
+	attempts int
+	// detail is an offset in the detail shard that lies before all of this run's.
+	detail int64
+
+	mu      sync.Mutex
+	intents int
+}
+
+// Begin starts a run. It writes nothing.
+func (l *Ledger) Begin(info RunInfo) *Run { return &Run{ledger: l, info: info} }
+
+// Err returns ErrLeaseLost unless the run holds its locks. No write to a group may start then.
+func (r *Run) Err() error {
+	if r.lease == nil {
+		return ErrLeaseLost
+	}
+	return r.lease.err()
+}
+
+func (r *Run) append(ctx context.Context, records []Record) error {
+	if len(records) == 0 {
+		return nil
+	}
+	_, err := r.ledger.log.Append(ctx, records)
+	return r.ledger.explain("write", err)
+}
+
+// Intend makes durable what the run is about to do to the groups, and what their plans have learnt
+// from the commits. It must be called at most once for a group. Topics holds the topics' ids.
+func (r *Run) Intend(ctx context.Context, groups []*plan.Group, topics map[string]plan.TopicID) error {
+	var details, facts []Record
+	intents := 0
+	for _, g := range groups {
+		shard := shardOf(g.Name)
+		if g.Recovered != nil {
+			facts = append(facts, encode(shard, key(kindResult, g.Name, string(g.Recovered.Run)), resultValue{current, g.Recovered.Result}))
+		}
+		if len(g.Seen) > 0 {
+			facts = append(facts, encode(shard, key(kindSeen, g.Name, string(r.info.ID)), seenValue{current, g.Seen}))
+		}
+		if g.Acts() {
+			intents++
+			details = append(details, detailRecords(r.info.ID, g, topics)...)
+			facts = append(facts, encode(shard, key(kindIntent, g.Name, string(r.info.ID)), intentValue{current, g.Intent(r.info.Undoes), r.detail}))
+		}
+	}
+	r.mu.Lock()
+	if r.intents == 0 && intents > 0 {
+		details = append(details, encode(runShard, key(kindRun, string(r.info.ID)), runValue{current, r.info, r.detail}))
+	}
+	r.intents += intents
+	r.mu.Unlock()
+	return r.append(ctx, append(details, facts...))
+}
+
+func (r *Run) resultRecords(results map[string]plan.Result) []Record {
+	records := make([]Record, 0, len(results))
+	for _, group := range plan.SortedKeys(results) {
+		records = append(records, encode(shardOf(group), key(kindResult, group, string(r.info.ID)), resultValue{current, results[group]}))
+	}
+	return records
+}
+
+// Record writes the results of some groups' intents.
+func (r *Run) Record(ctx context.Context, results map[string]plan.Result) error {
+	return r.append(ctx, r.resultRecords(results))
+}
+
+// Finish writes the remaining results and the run's ending, and releases the locks, all in one step.
+func (r *Run) Finish(ctx context.Context, results map[string]plan.Result, ending Ending) error {
+	records := r.resultRecords(results)
+	if r.intents > 0 {
+		records = append(records, encode(runShard, key(kindEnd, string(r.info.ID)), endValue{current, ending, r.intents}))
+	}
+	if r.lease != nil {
+		records = append(records, r.lease.end()...)
+	}
+	return r.append(ctx, records)
+}
+
+// Initialize creates the ledger if need be, and marks it as one that resets from files may rely on.
+func (r *Run) Initialize(ctx context.Context) error {
+	l := r.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err := l.create(ctx); err != nil || l.identity.Initialized {
+		return l.explain("create", err)
+	}
+	return r.append(ctx, []Record{encode(headerShard, key(kindInit, string(r.info.ID)), initValue{current, r.info.Time, r.info.User})})
+}

@@ -1,0 +1,133 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+// DefaultTopic holds the ledger unless a state block or a flag says otherwise.
+const DefaultTopic = "_kplan_state"
+
+// topicLog keeps a ledger in a compacted topic, a shard to a partition.
+type topicLog struct {
+	client *kafka.Client
+	topic  string
+}
+
+// Topic returns the log in a topic.
+func Topic(client *kafka.Client, topic string) Log { return &topicLog{client, topic} }
+
+func (t *topicLog) Place() string { return fmt.Sprintf("the topic %q", t.topic) }
+
+func (t *topicLog) Prepare(ctx context.Context, shards []Shard) {
+	if meta := t.client.Known(t.topic); meta != nil && len(meta.Leaders) == int(shardCount) {
+		for _, shard := range shards {
+			t.client.Warm(ctx, meta.Leaders[shard].Address, kafka.ProduceLane)
+		}
+	}
+}
+
+// check returns nil if the topic exists and has the shape of a ledger.
+func (t *topicLog) check(ctx context.Context) error {
+	meta := t.client.Known(t.topic)
+	if meta == nil || meta.Err != nil {
+		t.client.Warm(ctx, "", kafka.FetchLane)
+		topics, err := t.client.Topics(ctx, t.topic)
+		if err != nil {
+			return err
+		}
+		meta = topics[t.topic]
+	}
+	switch {
+	case errors.Is(meta.Err, kerr.UnknownTopicOrPartition):
+		return ErrAbsent
+	case plan.IsDenied(meta.Err):
+		// Read implies Describe, so that is the one to ask for.
+		return plan.TopicDenied(plan.OpRead, t.topic)
+	case meta.Err != nil:
+		return meta.Err
+	case len(meta.Leaders) != int(shardCount):
+		return fmt.Errorf("it has %s, and a ledger has %d; if it is an empty topic made for kplan, delete it and let `kplan init` create it",
+			plan.Count(len(meta.Leaders), "partition"), shardCount)
+	}
+	return nil
+}
+
+// creationPatience is how long a new topic may take to appear in the metadata.
+const creationPatience = 20 * time.Second
+
+func (t *topicLog) Create(ctx context.Context) error {
+	if err := t.check(ctx); !errors.Is(err, ErrAbsent) {
+		return err
+	}
+	_, brokers, err := t.client.Cluster(ctx)
+	if err != nil {
+		return err
+	}
+	replicas := min(3, len(brokers))
+	configs := map[string]*string{"cleanup.policy": new("compact"), "max.message.bytes": new("1048588")}
+	if replicas == 3 {
+		configs["min.insync.replicas"] = new("2")
+	}
+	created, err := t.client.Admin.CreateTopic(ctx, int32(shardCount), int16(replicas), configs, t.topic)
+	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
+		if err = (kafka.Need{Topic: t.topic, OnTopic: plan.OpCreate}).Explain(err); created.ErrMessage != "" && !plan.IsDenied(err) {
+			return fmt.Errorf("%w (%s)", err, created.ErrMessage)
+		}
+		return err
+	}
+	for wait := (kafka.Backoff{}); ; {
+		if err := t.check(ctx); !errors.Is(err, ErrAbsent) || wait.Elapsed() > creationPatience || !wait.Sleep(ctx) {
+			return err
+		}
+	}
+}
+
+func (t *topicLog) Append(ctx context.Context, records []Record) (Offsets, error) {
+	byPartition := map[int32][]kmsg.Record{}
+	for _, r := range records {
+		byPartition[int32(r.Shard)] = append(byPartition[int32(r.Shard)], kmsg.Record{Key: []byte(r.Key), Value: r.Value})
+	}
+	first, err := t.client.Append(ctx, t.topic, byPartition)
+	offsets := Offsets{}
+	for partition, offset := range first {
+		offsets[Shard(partition)] = offset
+	}
+	return offsets, err
+}
+
+var errLostRecords = errors.New("its oldest records have been deleted, so it no longer knows what has run; " +
+	"delete the topic, then run `kplan init -assume-done` for the resets that are done")
+
+func (t *topicLog) Read(ctx context.Context, from Offsets, visit func(Record) bool) (Offsets, error) {
+	if err := t.check(ctx); err != nil {
+		return nil, err
+	}
+	cursors := map[plan.Partition]*kafka.Cursor{}
+	for shard, offset := range from {
+		cursors[plan.Partition{Topic: t.topic, Number: int32(shard)}] = &kafka.Cursor{Next: offset}
+	}
+	t.client.Scan(ctx, cursors, kafka.ScanOptions{Patient: true}, func(p plan.Partition, r *kgo.Record) bool {
+		return visit(Record{Shard: Shard(p.Number), Offset: r.Offset, Key: string(r.Key), Value: r.Value})
+	})
+	next := Offsets{}
+	for p, cursor := range cursors {
+		switch {
+		case errors.Is(cursor.Err, kerr.OffsetOutOfRange), cursor.Err == nil && cursor.Start > 0:
+			return nil, errLostRecords
+		case cursor.Err != nil:
+			return nil, cursor.Err
+		}
+		next[Shard(p.Number)] = cursor.Next
+	}
+	return next, nil
+}
