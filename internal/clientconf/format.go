@@ -1,0 +1,132 @@
+package clientconf
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+
+	"kplan/plan"
+)
+
+// Format is a kind of file that Render writes.
+type Format string
+
+// The formats.
+const (
+	Properties Format = "properties"
+	Env        Format = "env"
+	JSON       Format = "json"
+)
+
+// ParseFormat reads the name of a format.
+func ParseFormat(name string) (Format, error) {
+	if f := Format(name); f == Properties || f == Env || f == JSON {
+		return f, nil
+	}
+	return "", fmt.Errorf("%q is not a format; use %s, %s or %s", name, Properties, Env, JSON)
+}
+
+// Extension is the usual end of a file's name, with its dot.
+func (f Format) Extension() string { return "." + string(f) }
+
+// encode calls refuse for each entry that the format cannot hold.
+func (f Format) encode(library plan.Library, entries []entry, refuse func(e entry, reason string)) []byte {
+	switch {
+	case f == JSON:
+		return encodeJSON(entries)
+	case f == Env:
+		return encodeEnv(entries, refuse)
+	case library == plan.Librdkafka:
+		return encodePlain(entries, refuse)
+	}
+	return encodeJavaProperties(entries)
+}
+
+// encodeJavaProperties writes only ASCII, which reads the same as ISO-8859-1 and as UTF-8.
+func encodeJavaProperties(entries []entry) (out []byte) {
+	for _, e := range entries {
+		out = append(appendEscaped(out, e.name, ` =:#!\`), '=')
+		if strings.HasPrefix(e.Value, " ") {
+			out = append(out, '\\')
+		}
+		out = append(appendEscaped(out, e.Value, `\`), '\n')
+	}
+	return out
+}
+
+func appendEscaped(out []byte, text, special string) []byte {
+	for _, r := range text {
+		switch {
+		case r == '\n':
+			out = append(out, `\n`...)
+		case r < ' ' || r > '~':
+			for _, unit := range utf16.AppendRune(nil, r) {
+				out = fmt.Appendf(out, `\u%04X`, unit)
+			}
+		case strings.ContainsRune(special, r):
+			out = append(out, '\\', byte(r))
+		default:
+			out = append(out, byte(r))
+		}
+	}
+	return out
+}
+
+// encodePlain writes the key=value lines of librdkafka's tools, which have no escapes.
+func encodePlain(entries []entry, refuse func(entry, string)) (out []byte) {
+	for _, e := range entries {
+		if !onlyWordsAnd(e.name, "._-") || strings.ContainsAny(e.Value, "\r\n\x00") || strings.TrimSpace(e.Value) != e.Value {
+			refuse(e, "librdkafka's files have no way to write a line break, white space around a value or an odd name; use json")
+		}
+		out = fmt.Appendf(out, "%s=%s\n", e.name, e.Value)
+	}
+	return out
+}
+
+// envMarks keeps the three marks of a name apart in a variable's.
+var envMarks = strings.NewReplacer(".", "_", "_", "__", "-", "___")
+
+// encodeEnv quotes only where a shell needs it, since other readers of such files keep the quotes.
+func encodeEnv(entries []entry, refuse func(entry, string)) (out []byte) {
+	taken := make(map[string]string, len(entries))
+	for _, e := range entries {
+		variable := "KAFKA_" + envMarks.Replace(strings.ToUpper(e.name))
+		switch other, clash := taken[variable]; {
+		case !onlyWordsAnd(e.name, "._-"):
+			refuse(e, "its name has characters that a variable's cannot; use json")
+		case clash:
+			refuse(e, fmt.Sprintf("it and %q would both be %s; use json", other, variable))
+		case strings.Contains(e.Value, "\x00"):
+			refuse(e, "a variable cannot hold a NUL; use json")
+		}
+		taken[variable] = e.name
+		value := e.Value
+		if !onlyWordsAnd(value, "._-,:/@%+=") {
+			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+		}
+		out = fmt.Appendf(out, "%s=%s\n", variable, value)
+	}
+	return out
+}
+
+// onlyWordsAnd reports whether the text has only ASCII letters, digits and the given marks.
+func onlyWordsAnd(text, marks string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(marks, r)
+	})
+}
+
+// encodeJSON writes every value as a string, so that a group called 007 or true keeps its name. It
+// keeps the entries' order, which a map would not.
+func encodeJSON(entries []entry) []byte {
+	out := []byte("{")
+	for _, e := range entries {
+		// Marshalling a string cannot fail.
+		name, _ := json.Marshal(e.name)
+		value, _ := json.Marshal(e.Value)
+		out = fmt.Appendf(out, "\n  %s: %s,", name, value)
+	}
+	return append(bytes.TrimSuffix(out, []byte(",")), "\n}\n"...)
+}

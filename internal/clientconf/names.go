@@ -1,0 +1,96 @@
+package clientconf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kplan/plan"
+)
+
+// checkUnknown judges a name that is not one of the library's consumer settings. The Java client
+// hands every such name to its plug-ins and carries on, so a misspelt one does its harm unseen.
+func (c *checker) checkUnknown(name string, pos plan.Pos) {
+	if slices.Contains(c.addOns, name) {
+		return
+	}
+	if slices.Contains(c.producerOnly, name) {
+		if !c.isStreams() {
+			c.warningf(pos, "Producer setting in a consumer", "In %s, only producers read %s. Remove it.", c.title, name)
+		}
+		return
+	}
+	refuse := func(detail string, args ...any) {
+		c.refused = append(c.refused, name)
+		c.errorf(pos, "Unknown client setting", detail, args...)
+	}
+	other := c.other()
+	if _, theirs := other.settings[other.canonical(name)]; theirs {
+		fix := "Remove it, or change library if the application uses the other one."
+		if counterpart, ok := c.counterparts[name]; ok {
+			fix = "Use " + counterpart + "."
+		}
+		refuse("%q is a setting of %s, and this block is for %s. %s", name, other.title, c.title, fix)
+		return
+	}
+	switch near := c.nearNames(name); {
+	case near != "":
+		refuse("%q is not a setting of %s.%s", name, c.title, near)
+	case c.isUnderAddOn(name) || c.isStreams():
+	case !c.hasPlugin() && c.isJava():
+		refuse("%q is not a setting of %s. If a deserializer or another plug-in reads it, name that class in this block too.", name, c.title)
+	case !c.hasPlugin():
+		refuse("%q is not a setting of %s, which would refuse to start. Remove it, or give it to the library that reads it.", name, c.title)
+	case c.looksLikeOwn(name):
+		c.warningf(pos, "Unknown client setting", "%q is not a setting of %s, though it starts like one. "+
+			"Unless a plug-in reads it, correct or remove it.", name, c.title)
+	}
+}
+
+func (c *checker) isUnderAddOn(name string) bool {
+	return slices.ContainsFunc(c.addOns, func(prefix string) bool {
+		return strings.HasSuffix(prefix, ".") && strings.HasPrefix(name, prefix)
+	})
+}
+
+// nearNames also sees through the spellings of environment variables and of Spring's YAML.
+func (c *checker) nearNames(name string) string {
+	if slices.Contains(c.names, dotted(name)) {
+		return fmt.Sprintf(" Write it as %q.", dotted(name))
+	}
+	return plan.DidYouMean(dotted(name), c.names)
+}
+
+// dotted spells a name in Kafka's way.
+func dotted(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", "."), "-", "."))
+}
+
+// hasPlugin reports whether the block loads code that may have settings of its own.
+func (c *checker) hasPlugin() bool {
+	for name, p := range c.group.Client.Properties {
+		switch {
+		case !c.isJava():
+			if name == pluginPaths {
+				return true
+			}
+		case strings.HasSuffix(name, ".class"), strings.HasSuffix(name, ".classes"), strings.HasSuffix(name, ".deserializer"),
+			name == "metric.reporters", name == "partition.assignment.strategy":
+			if slices.ContainsFunc(items(p.Value), func(class string) bool { return !strings.HasPrefix(class, kafkaPackage) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// looksLikeOwn reports whether the name's first word begins one of the library's own settings.
+func (c *checker) looksLikeOwn(name string) bool {
+	word, _, _ := strings.Cut(name, ".")
+	for own := range c.settings {
+		if strings.HasPrefix(own, word+".") {
+			return true
+		}
+	}
+	return false
+}

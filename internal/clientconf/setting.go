@@ -1,0 +1,167 @@
+package clientconf
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"kplan/plan"
+)
+
+// A rule judges one value. It returns "" for a good one, and otherwise what the setting takes, in
+// words that complete "must be".
+type rule func(value string) string
+
+func anyText(string) string { return "" }
+
+func nonEmpty(value string) string {
+	if value == "" {
+		return "more than empty text"
+	}
+	return ""
+}
+
+func integer(low, high int64) rule {
+	return func(value string) string {
+		if n, err := strconv.ParseInt(value, 10, 64); err == nil && low <= n && n <= high {
+			return ""
+		}
+		switch {
+		case low == math.MinInt64:
+			return "a whole number"
+		case high == math.MaxInt64:
+			return fmt.Sprintf("a whole number of at least %d", low)
+		}
+		return fmt.Sprintf("a whole number from %d to %d", low, high)
+	}
+}
+
+func decimal(low, high float64) rule {
+	return func(value string) string {
+		if n, err := strconv.ParseFloat(value, 64); err == nil && low <= n && n <= high {
+			return ""
+		}
+		if high == math.MaxFloat64 {
+			return "a number"
+		}
+		return fmt.Sprintf("a number from %v to %v", low, high)
+	}
+}
+
+// exactly takes one of the choices as it is spelt.
+func exactly(choices ...string) rule {
+	return func(value string) string {
+		if slices.Contains(choices, value) {
+			return ""
+		}
+		return alternatives(choices)
+	}
+}
+
+// oneOf takes one of the choices in any letter case.
+func oneOf(choices ...string) rule {
+	return func(value string) string {
+		if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, value) }) {
+			return ""
+		}
+		return alternatives(choices)
+	}
+}
+
+func alternatives(choices []string) string {
+	last := len(choices) - 1
+	if last == 0 {
+		return choices[0]
+	}
+	return strings.Join(choices[:last], ", ") + " or " + choices[last]
+}
+
+// listOf takes items between commas, or nothing.
+func listOf(item rule) rule {
+	return func(value string) string {
+		for _, text := range items(value) {
+			if want := item(text); want != "" {
+				return "a list with commas between its items, each of them " + want
+			}
+		}
+		return ""
+	}
+}
+
+func items(list string) []string {
+	if list == "" {
+		return nil
+	}
+	all := strings.Split(list, ",")
+	for i := range all {
+		all[i] = strings.TrimSpace(all[i])
+	}
+	return all
+}
+
+func matching(pattern, want string) rule {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) })
+	return func(value string) string {
+		if compiled().MatchString(value) {
+			return ""
+		}
+		return want
+	}
+}
+
+// library holds the facts about one family of clients.
+type library struct {
+	// title names the library in the middle of a sentence.
+	title    string
+	settings map[string]rule
+	// aliases maps a setting's other names to the one in settings.
+	aliases map[string]string
+	// defaults holds only those that a check or a plan depends on.
+	defaults map[string]string
+	// assignors maps what partition.assignment.strategy may list to the names on the wire.
+	assignors map[string]string
+	// producerOnly are settings that a consumer accepts and ignores.
+	producerOnly []string
+	// addOns are settings that well-known plug-ins and language bindings read. One that ends in a
+	// dot stands for every name under it.
+	addOns []string
+	// counterparts maps the other library's settings to this one's for the same purpose.
+	counterparts map[string]string
+	// names lists the names in settings, aliases and addOns, for suggestions.
+	names []string
+}
+
+// indexed fills in names.
+func (l *library) indexed() *library {
+	for name := range l.settings {
+		l.names = append(l.names, name)
+	}
+	for name := range l.aliases {
+		l.names = append(l.names, name)
+	}
+	for _, name := range l.addOns {
+		if !strings.HasSuffix(name, ".") {
+			l.names = append(l.names, name)
+		}
+	}
+	return l
+}
+
+func (l *library) canonical(name string) string {
+	if target, ok := l.aliases[name]; ok {
+		return target
+	}
+	return name
+}
+
+// libraries returns the named library and the other one. The tables are built on first use.
+func libraries(name plan.Library) (own, other func() *library) {
+	if name == plan.Librdkafka {
+		return librdkafka, java
+	}
+	return java, librdkafka
+}

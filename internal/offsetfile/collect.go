@@ -1,0 +1,154 @@
+package offsetfile
+
+import (
+	"slices"
+	"strings"
+
+	"kplan/plan"
+)
+
+const (
+	// maxFindings bounds the errors, and the warnings, that one file shows.
+	maxFindings = 20
+	// maxExcerpt bounds the bytes of a line or a cell that a message repeats.
+	maxExcerpt = 200
+)
+
+// collector gathers the rows and findings of one file, and judges the rows against each other.
+type collector struct {
+	name, text string
+
+	groups map[string]*groupRows
+	// names holds a copy of each group and topic name, so that the rows do not keep the text alive.
+	names map[string]string
+	count int
+	// firstLine is the line of the first row, and grouped whether that row names a group.
+	firstLine int
+	grouped   bool
+	// uncommitted counts the partitions that the file shows with no commit.
+	uncommitted, firstUncommitted int
+
+	diags            plan.Diagnostics
+	errors, warnings int
+	// stopped tells the readers that nothing more is wanted.
+	stopped bool
+}
+
+type groupRows struct {
+	rows  []plan.OffsetRow
+	index map[plan.Partition]int
+}
+
+func newCollector(name, text string) *collector {
+	return &collector{name: name, text: text, groups: map[string]*groupRows{}, names: map[string]string{}}
+}
+
+func (c *collector) add(line int, r row) {
+	if c.count++; c.count > MaxRows {
+		c.diags, c.errors, c.stopped = tooLarge(c.name), 1, true
+		return
+	}
+	if c.firstLine == 0 {
+		c.firstLine, c.grouped = line, r.group != ""
+	}
+	if c.grouped != (r.group != "") {
+		with, without := line, c.firstLine
+		if c.grouped {
+			with, without = without, with
+		}
+		c.errorf(line, "Rows differ in their columns", "Line %d reads as group, topic, partition and offset, but line %d "+
+			"has no group. Name the group in every row or in none, and write numbers without separators.", with, without)
+		return
+	}
+
+	group := c.groups[r.group]
+	if group == nil {
+		group = &groupRows{index: map[plan.Partition]int{}}
+		c.groups[c.intern(r.group)] = group
+	}
+	if i, repeated := group.index[r.Partition]; repeated {
+		if earlier := group.rows[i]; earlier.Offset != r.offset {
+			c.errorf(line, "Rows disagree", "Line %d gives %s %s, but line %d gives it %s. Remove the row that is wrong.",
+				earlier.Line, r.Partition, describeOffset(earlier.Offset), line, describeOffset(r.offset))
+		}
+		return
+	}
+	if r.offset == noCommit {
+		if c.uncommitted++; c.uncommitted == 1 {
+			c.firstUncommitted = line
+		}
+	}
+	r.Topic = c.intern(r.Topic)
+	group.index[r.Partition] = len(group.rows)
+	group.rows = append(group.rows, plan.OffsetRow{Partition: r.Partition, Offset: r.offset, Line: line})
+}
+
+func (c *collector) intern(name string) string {
+	kept, ok := c.names[name]
+	if !ok {
+		kept = strings.Clone(name)
+		c.names[kept] = kept
+	}
+	return kept
+}
+
+func (c *collector) errorf(line int, summary, detail string, args ...any) {
+	if c.stopped {
+		return
+	}
+	if c.errors++; c.errors > maxFindings {
+		c.stopped = true
+		summary, detail, args = "Too many errors in offsets file", "This line is wrong too, and the rest was not read.", nil
+	}
+	c.diags = append(c.diags, plan.Errorf(c.pos(line), summary, detail, args...))
+}
+
+func (c *collector) warningf(line int, summary, detail string, args ...any) {
+	if c.warnings++; c.warnings <= maxFindings {
+		c.diags = append(c.diags, plan.Warningf(c.pos(line), summary, detail, args...))
+	}
+}
+
+// pos searches the text from its start, which maxFindings keeps affordable.
+func (c *collector) pos(line int) plan.Pos {
+	n := 0
+	for source := range strings.SplitSeq(c.text, "\n") {
+		if n++; n == line {
+			return plan.Pos{File: c.name, Line: line, Source: strings.Clone(excerpt(source))}
+		}
+	}
+	return plan.Pos{File: c.name}
+}
+
+func excerpt(text string) string {
+	if len(text) > maxExcerpt {
+		text = text[:maxExcerpt] + "..."
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+func (c *collector) result() (*plan.OffsetRows, plan.Diagnostics) {
+	whole := plan.Pos{File: c.name}
+	if c.warnings > maxFindings {
+		c.diags = append(c.diags, plan.Warningf(whole, "More warnings in offsets file",
+			"%d more warnings are not shown.", c.warnings-maxFindings))
+	}
+	if c.errors > 0 {
+		return nil, c.diags
+	}
+	if c.uncommitted > 0 {
+		c.diags = append(c.diags, plan.Warningf(c.pos(c.firstUncommitted), "Partitions without a commit",
+			"The file shows \"-\" for %d of its partitions, first on this line. It gives them no offset to move to.", c.uncommitted))
+	}
+	all := &plan.OffsetRows{ByGroup: make(map[string][]plan.OffsetRow, len(c.groups))}
+	for name, group := range c.groups {
+		if rows := slices.DeleteFunc(group.rows, func(r plan.OffsetRow) bool { return r.Offset == noCommit }); len(rows) > 0 {
+			all.ByGroup[name] = rows
+		}
+	}
+	if len(all.ByGroup) == 0 {
+		return nil, append(c.diags, plan.Errorf(whole, "No rows in offsets file", "It gives no offset for any partition. "+
+			"Write rows such as orders,0,42 (topic, partition, offset), or make the file with kplan export."))
+	}
+	return all, c.diags
+}

@@ -1,0 +1,81 @@
+// Package offsetfile reads and writes files of committed offsets: the Java tools' CSV and tables,
+// rpk's and kcl's seek files, and kplan's own JSON.
+//
+// The entry points are Read, WriteCSV and WriteJSON. Reading forgives what a spreadsheet or Windows
+// does to a file's shape, but never guesses at a number, and never drops in silence a line that
+// might be a row.
+package offsetfile
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"kplan/plan"
+)
+
+// The limits on one file.
+const (
+	MaxBytes = 256 << 20
+	MaxRows  = 2_000_000
+)
+
+// Read parses the file at path, which may be a pipe.
+func Read(path string) (*plan.OffsetRows, plan.Diagnostics) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	if info.Size() > MaxBytes {
+		return nil, tooLarge(path)
+	}
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, unreadable(path, err)
+	}
+	return Parse(path, data)
+}
+
+// Parse reads a file's content; name serves only for positions. Each group's rows keep the file's
+// order. The rows are nil if there is an error, and never empty otherwise.
+func Parse(name string, data []byte) (*plan.OffsetRows, plan.Diagnostics) {
+	if len(data) > MaxBytes {
+		return nil, tooLarge(name)
+	}
+	var decoded strings.Builder
+	decoded.Grow(len(data))
+	if _, err := io.Copy(&decoded, transform.NewReader(bytes.NewReader(data), unicode.BOMOverride(transform.Nop))); err != nil {
+		return nil, unreadable(name, err)
+	}
+	text := strings.ReplaceAll(strings.ReplaceAll(decoded.String(), "\r\n", "\n"), "\r", "\n")
+	if strings.Contains(text, "\x00") {
+		return nil, plan.Diagnostics{plan.Errorf(plan.Pos{File: name}, "Offsets file is not text",
+			"It holds NUL bytes, as a workbook does, or UTF-16 without a byte-order mark. Save it as CSV in UTF-8.")}
+	}
+
+	c := newCollector(name, text)
+	if startsAsJSON(text) {
+		readJSON(c, text)
+	} else {
+		readTable(c, text)
+	}
+	return c.result()
+}
+
+func unreadable(name string, err error) plan.Diagnostics {
+	return plan.Diagnostics{plan.Errorf(plan.Pos{File: name}, "Cannot read offsets file", "Reading it failed: %v.", err)}
+}
+
+func tooLarge(name string) plan.Diagnostics {
+	return plan.Diagnostics{plan.Errorf(plan.Pos{File: name}, "Offsets file too large",
+		"An offsets file may hold at most %d MiB and %d rows. Split it by group.", MaxBytes>>20, MaxRows)}
+}

@@ -1,0 +1,136 @@
+package offsetfile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"kplan/plan"
+)
+
+// noCommit is the offset of a row that shows noValue, as the Java tools' tables do.
+const (
+	noCommit int64 = -1
+	noValue        = "-"
+)
+
+const maxTopicLength = 249
+
+// row is one partition of one group. The group is empty where the file names none.
+type row struct {
+	group string
+	plan.Partition
+	offset int64
+}
+
+func describeOffset(offset int64) string {
+	if offset == noCommit {
+		return "no commit"
+	}
+	return fmt.Sprint("offset ", offset)
+}
+
+// errIdleMember marks the row that a table shows for a member with no partitions.
+var errIdleMember = errors.New("the row names no partition")
+
+// row reads the cells that the layout points at.
+func (l layout) row(cells []string) (row, error) {
+	cell := func(c column) string {
+		if i := l.index[c]; i != absent && i < len(cells) {
+			return cells[i]
+		}
+		return ""
+	}
+	for c := range columnCount {
+		if l.index[c] != absent && cell(c) == "" {
+			return row{}, fmt.Errorf("the %s is missing", c)
+		}
+	}
+	r := row{group: cell(groupColumn), Partition: plan.Partition{Topic: cell(topicColumn)}, offset: noCommit}
+	uncommitted := l.named && cell(offsetColumn) == noValue
+	if uncommitted && cell(partitionColumn) == noValue {
+		return row{}, errIdleMember
+	}
+	if !utf8.ValidString(r.group) {
+		return row{}, fmt.Errorf("the group %q is not UTF-8; save the file as CSV in UTF-8", excerpt(r.group))
+	}
+	if len(r.Topic) > maxTopicLength || !isPlain(r.Topic) {
+		return row{}, fmt.Errorf("%q is not a topic's name, which has up to %d letters, digits, dots, dashes and underscores",
+			excerpt(r.Topic), maxTopicLength)
+	}
+	number, err := parseNumber(partitionColumn, cell(partitionColumn))
+	if err != nil {
+		return row{}, err
+	}
+	if number >= plan.MaxPartitions {
+		return row{}, fmt.Errorf("the partition %d is past the limit of %d partitions; check the order of the columns",
+			number, plan.MaxPartitions)
+	}
+	r.Number = int32(number)
+	if !uncommitted {
+		r.offset, err = parseNumber(offsetColumn, cell(offsetColumn))
+	}
+	return r, err
+}
+
+// isPlain reports whether a name has only the characters that Kafka allows in a topic's.
+func isPlain(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool {
+		return !isAlphanumeric(r) && r != '.' && r != '_' && r != '-'
+	})
+}
+
+func isAlphanumeric(r rune) bool { return isDigit(r) || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isDigit(r) })
+}
+
+// numberForms are the ways in which spreadsheets write a whole number.
+type numberForms struct {
+	// zeroFraction and grouped mean one number in every locale: 42.0, 1,234,567 and 1'234.
+	zeroFraction, grouped *regexp.Regexp
+	// ambiguous is a thousand in one locale and a fraction in another; scientific has lost digits.
+	ambiguous, scientific *regexp.Regexp
+}
+
+var forms = sync.OnceValue(func() numberForms {
+	return numberForms{
+		zeroFraction: regexp.MustCompile(`^\d{1,15}[.,]00?$`),
+		grouped:      regexp.MustCompile(`^[1-9]\d{0,2}((,\d{3}){2,}|(\.\d{3}){2,}|(['’\x{A0}\x{202F}]\d{3})+)$`),
+		ambiguous:    regexp.MustCompile(`^\d{1,3}[., ]\d{3}$`),
+		scientific:   regexp.MustCompile(`^\d+([.,]\d+)?[eE][+-]?\d+$`),
+	}
+})
+
+// parseNumber reads a partition or an offset, in any spelling that can mean only one number.
+func parseNumber(c column, text string) (int64, error) {
+	fault := func(reason string) (int64, error) { return 0, fmt.Errorf("the %s %q %s", c, excerpt(text), reason) }
+	digits := text
+	switch {
+	case isDigits(text):
+	case forms().zeroFraction.MatchString(text):
+		digits = text[:strings.IndexAny(text, ".,")]
+	case forms().grouped.MatchString(text):
+		digits = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !isDigit(r) }), "")
+	case forms().ambiguous.MatchString(text):
+		return fault("is ambiguous, since the separator may or may not mark thousands; write it with digits only")
+	case forms().scientific.MatchString(text):
+		return fault("is in scientific notation, so a spreadsheet may have rounded it; take the exact number from the original file")
+	case strings.HasPrefix(text, "-") && isDigits(text[1:]):
+		return fault("is negative; write 0 or more, or remove the row")
+	default:
+		return fault("is not a whole number; write it with digits only")
+	}
+	n, err := strconv.ParseInt(digits, 10, 64)
+	if err != nil {
+		return fault("is larger than Kafka allows")
+	}
+	return n, nil
+}
