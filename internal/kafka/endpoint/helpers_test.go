@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +21,7 @@ import (
 )
 
 // TestMain cuts every test off from the AWS settings of its machine and from the metadata service.
+// It also fixes the properties' seed, unless -rapid.seed gives another.
 func TestMain(m *testing.M) {
 	for _, variable := range os.Environ() {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
@@ -29,6 +31,9 @@ func TestMain(m *testing.M) {
 	os.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	os.Setenv("AWS_CONFIG_FILE", os.DevNull)
 	os.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
 	m.Run()
 }
 
@@ -133,15 +138,14 @@ func connects(t *testing.T, c plan.Cluster) {
 }
 
 // wantFault checks an error's cause, and that its text has the phrase and no secret.
-func wantFault(t testing.TB, err error, cause endpoint.Cause, phrase string) *endpoint.Fault {
+func wantFault(t testing.TB, err error, cause endpoint.Cause, phrase string) (permanent bool) {
 	t.Helper()
 	fault, ok := errors.AsType[*endpoint.Fault](err)
 	if !ok || fault.Cause != cause || !strings.Contains(fault.Error(), phrase) {
 		t.Fatalf("got %v\nwant the fault %q with %q", err, cause, phrase)
 	}
 	noSecret(t, fault.Error())
-	t.Log(fault)
-	return fault
+	return fault.Permanent()
 }
 
 // faultCase is a cluster that cannot be connected to until its settings change.
@@ -155,7 +159,7 @@ func runFaults(t *testing.T, cases map[string]faultCase) {
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			e, _ := open(t, c.cluster)
-			if fault := wantFault(t, ping(t.Context(), e), c.cause, c.phrase); !fault.Permanent() {
+			if !wantFault(t, ping(t.Context(), e), c.cause, c.phrase) {
 				t.Error("the fault is not permanent")
 			}
 		})

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"kplan/internal/kafka/endpoint"
+	"kplan/internal/kafkatest"
 	"kplan/internal/kafkatest/secure"
 	"kplan/plan"
 )
@@ -33,6 +33,24 @@ func TestRealBroker(t *testing.T) {
 		c.Kill(0)
 		wantFault(t, ping(t.Context(), e), endpoint.Refused, "Nothing is listening")
 	})
+}
+
+func TestRealBrokerAdvertisesADeadAddress(t *testing.T) {
+	var bound string
+	kafkatest.Real(t, kafkatest.Options{Advertise: func(_ int, address string) string {
+		bound = address
+		return closedPort(t)
+	}})
+	e, _ := open(t, blocks(bound, nil, nil))
+	client, err := kgo.NewClient(append(e.Options(), kgo.SeedBrokers(bound))...)
+	must(t, err)
+	defer client.Close()
+	metadata, err := kmsg.NewPtrMetadataRequest().RequestWith(t.Context(), client)
+	must(t, err)
+
+	broker := metadata.Brokers[0]
+	_, err = client.Broker(int(broker.NodeID)).Request(t.Context(), kmsg.NewPtrMetadataRequest())
+	wantFault(t, e.Explain(t.Context(), fmt.Sprintf("%s:%d", broker.Host, broker.Port), true, err), endpoint.Refused, "advertised.listeners")
 }
 
 // describeACLs returns nil only to a superuser, which shows whom the broker takes a client for.
@@ -98,12 +116,11 @@ func realLogins(t *testing.T, c *secure.Cluster) {
 		"TLS 1.2":        stores(p12, "ssl.protocol=TLSv1.2"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			e, log := open(t, cluster)
-			// Later connections resume the TLS session, and must be the same principal.
-			for range 3 {
+			e, _ := open(t, cluster)
+			// The second client uses what the first has cached, and must be the same principal.
+			for range 2 {
 				must(t, describeACLs(t, e))
 			}
-			t.Logf("resumed %d times", strings.Count(log.String(), "resumed=true"))
 		})
 	}
 }

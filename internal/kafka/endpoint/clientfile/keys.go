@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/agext/levenshtein"
+
 	"kplan/plan"
 )
 
@@ -55,10 +57,11 @@ var keys = sync.OnceValue(func() []key {
 	refuse(java, subjectFile, "", "security.providers", noPlugins)
 
 	read(either, subjectTLS, "ssl.", "keystore.location keystore.password key.password endpoint.identification.algorithm cipher.suites")
-	read(java, subjectTLS, "ssl.", `protocol enabled.protocols keystore.type keystore.key keystore.certificate.chain
-		truststore.type truststore.location truststore.password truststore.certificates`)
+	read(java, subjectTLS, "ssl.", `protocol enabled.protocols keystore.key keystore.certificate.chain
+		truststore.location truststore.password truststore.certificates`)
 	read(librdkafka, subjectTLS, "ssl.", "ca.location ca.pem certificate.location certificate.pem key.location key.pem")
 	read(librdkafka, subjectTLS, "", "enable.ssl.certificate.verification")
+	refuse(java, subjectTLS, "ssl.", "keystore.type truststore.type", "It reads stores of type JKS, PKCS12 and PEM. Convert the store with keytool.", "JKS", "PKCS12", "PEM")
 	refuse(java, subjectTLS, "ssl.", "provider", noPlugins, "SunJSSE")
 	refuse(java, subjectTLS, "ssl.", "engine.factory.class", noPlugins, "org.apache.kafka.common.security.ssl.DefaultSslEngineFactory")
 	refuse(java, subjectTLS, "ssl.", "keymanager.algorithm trustmanager.algorithm", noPlugins, "SunX509", "NewSunX509", "PKIX", "X509")
@@ -105,18 +108,23 @@ func lookUp(name string) (key, bool) {
 	return key{}, false
 }
 
+// maxTypos is how many edits away from a known key an unknown one counts as misspelt.
+const maxTypos = 3
+
 // checkKey refuses an unknown key that starts like a security key or is close to one.
 func checkKey(e entry) plan.Diagnostics {
 	if _, known := lookUp(e.key); known {
 		return nil
 	}
-	var names []string
+	folded := strings.ToLower(e.key)
+	var near []string
 	for _, k := range keys() {
-		names = append(names, k.name)
+		if max(len(folded)-len(k.name), len(k.name)-len(folded)) <= maxTypos && levenshtein.Distance(folded, k.name, nil) <= maxTypos {
+			near = append(near, k.name)
+		}
 	}
-	suggestion := plan.DidYouMean(e.key, names)
-	family, _, _ := strings.Cut(strings.ToLower(e.key), ".")
-	if suggestion == "" && !slices.Contains([]string{"ssl", "sasl", "security"}, family) {
+	family, _, _ := strings.Cut(folded, ".")
+	if len(near) == 0 && !slices.Contains([]string{"ssl", "sasl", "security"}, family) {
 		return nil
 	}
 	// Where the "=" is missing, the key runs on into the value.
@@ -125,5 +133,5 @@ func checkKey(e entry) plan.Diagnostics {
 		name = e.key
 	}
 	return plan.Diagnostics{plan.Errorf(e.pos, "Unknown security setting",
-		"%s is not a client setting that kplan knows, and it ignores none that may concern the connection. Correct or remove it.%s", name, suggestion)}
+		"%s is not a client setting that kplan knows, and it ignores none that may concern the connection. Correct or remove it.%s", name, plan.DidYouMean(e.key, near))}
 }

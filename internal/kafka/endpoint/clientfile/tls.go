@@ -57,14 +57,8 @@ func (d *tlsDecoder) source(e entry) certs.Source {
 		return certs.Source{Inline: plan.Secret(e.value), Pos: e.pos}
 	}
 	s := certs.Source{Path: e.value, Pos: e.pos}
-	if strings.HasSuffix(prefix, "store") {
-		switch kind := d.entries.get(prefix + ".type"); strings.ToUpper(kind.value) {
-		case "", "JKS", "PKCS12":
-			s.KeyStore, s.Password = true, d.entries.secret(prefix+".password")
-		case "PEM":
-		default:
-			d.report(kind.unsupported("It reads stores of type JKS, PKCS12 and PEM. Convert the store with `keytool -importkeystore`."))
-		}
+	if strings.HasSuffix(prefix, "store") && !strings.EqualFold(d.entries.get(prefix+".type").value, "PEM") {
+		s.KeyStore, s.Password = true, d.entries.secret(prefix+".password")
 	}
 	return s
 }
