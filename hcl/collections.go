@@ -113,6 +113,8 @@ func fingerprint(text []byte, v cty.Value) []byte {
 		return append(text, "null,"...)
 	case ty == cty.String:
 		return strconv.AppendQuote(text, v.AsString())
+	case ty == cty.Number && v.AsBigFloat().Sign() == 0:
+		return append(text, "0,"...) // Zero may be negative.
 	case ty == cty.Number:
 		return append(v.AsBigFloat().Append(text, 'p', 0), ',')
 	case ty == cty.Bool:

@@ -35,7 +35,7 @@ func joinCost(c call) (steps int) {
 
 func indentCost(c call) int {
 	width, _ := c.args[0].AsBigFloat().Int64()
-	return product(int(min(max(width, 0), maxSteps))/bytesPerStep+1, 1+strings.Count(c.text(1), "\n")) + product(int(max(width, 0)))/bytesPerStep
+	return product(int(min(max(width, 0), maxSteps)), 1+strings.Count(c.text(1), "\n"))
 }
 
 func parseIntCost(c call) int {
@@ -44,6 +44,9 @@ func parseIntCost(c call) int {
 	}
 	return product(len(c.text(0)), len(c.text(0))/100)
 }
+
+// escapeCost allows for a byte becoming six.
+func escapeCost(c call) int { return product(c.weight(c.args[0]), 6) }
 
 // mergeCost pays for the maps of the result, which is a new object.
 func mergeCost(call) int { return objectCost }
@@ -65,10 +68,9 @@ func setOperationCost(c call) int {
 var formatVerb = regexp.MustCompile(`%([^a-zA-Z%]*)([a-zA-Z%]?)`)
 
 func formatCost(c call) int {
-	before, largest := c.spent, 0
+	largest := 0
 	for _, arg := range c.args[1:] {
-		_, _ = c.weigh(arg) // The call has weighed it already, so this cannot fail.
-		largest, before = max(largest, c.spent-before), c.spent
+		largest = max(largest, c.weight(arg))
 	}
 	spec := c.text(0)
 	c.spend(len(spec) + product(strings.Count(spec, "%"), largest+2*callCost))
@@ -77,7 +79,7 @@ func formatCost(c call) int {
 		numeric = numeric || strings.ContainsAny(verb[2], "bdoxXeEfgG")
 		for digits := range strings.FieldsFuncSeq(verb[1], func(r rune) bool { return r < '0' || r > '9' }) {
 			width, _ := strconv.ParseInt(digits, 10, 32) // Too large a width comes back as the largest.
-			steps = min(steps+product(int(width), 1), maxSteps+1)
+			steps = min(steps+int(min(width, maxSteps)), maxSteps+1)
 		}
 	}
 	if numeric && holdsWildNumber(c.args[1:]) {

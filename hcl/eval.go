@@ -36,7 +36,7 @@ type evaluator struct {
 	indexes map[hclsyntax.Expression]*valueIndex
 }
 
-// scope binds one name: each, a variable of a for expression, or the item of a splat.
+// scope binds one name: a part of each, a variable of a for expression, or the item of a splat.
 type scope struct {
 	name   string
 	value  cty.Value
@@ -44,8 +44,12 @@ type scope struct {
 	parent *scope
 }
 
-// splatItem is the name that a splat's item is bound to. No identifier can spell it.
-const splatItem = "*"
+// The names that a splat's item, each.key and each.value are bound to. No identifier can spell them.
+const (
+	splatItem = "*"
+	eachKey   = "each.key"
+	eachValue = "each.value"
+)
 
 func (s *scope) bind(name string, value cty.Value) *scope {
 	child := &scope{name: name, value: value, parent: s}
@@ -189,10 +193,15 @@ func (e *evaluator) reference(reference hcl.Traversal, s *scope) (cty.Value, err
 	}
 	v, err := cty.NilVal, errReported
 	name, _ := attributeName(reference)
-	if root := reference.RootName(); root == "var" && e.variables[name] != nil {
+	switch root := reference.RootName(); {
+	case root == "var" && e.variables[name] != nil:
 		v, err = e.variableValue(e.variables[name])
-	} else if root == "local" && e.locals[name] != nil {
+	case root == "local" && e.locals[name] != nil:
 		v, err = e.localValue(e.locals[name])
+	case root == "each":
+		if part, bound := e.lookUp(s, "each."+name); bound {
+			v, err = part, nil
+		}
 	}
 	if err != nil {
 		return cty.NilVal, err
@@ -323,8 +332,8 @@ func (e *evaluator) objectKey(x *hclsyntax.ObjectConsKeyExpr, s *scope) (cty.Val
 	if x.ForceNonLiteral {
 		return e.eval(x.Wrapped, s)
 	}
-	if reference, ok := x.Wrapped.(*hclsyntax.ScopeTraversalExpr); ok && len(reference.Traversal) > 1 {
-		return cty.NilVal, faultf(x.Range(), "Ambiguous key", "Put a key with dots in quotes, or a reference in parentheses.")
+	if isDotted(x) {
+		return cty.NilVal, errReported
 	}
 	if word := hcl.ExprAsKeyword(x.Wrapped); word != "" {
 		key, err := newString(word)

@@ -50,7 +50,7 @@ func (d *decoder) expand(template *body, decode func(named)) bool {
 		}
 		d.spend(callCost)
 		d.instance = &instance{key.AsString()}
-		each := template.scope.bind("each", cty.ObjectVal(map[string]cty.Value{"key": key, "value": value}))
+		each := template.scope.bind(eachKey, key).bind(eachValue, value)
 		b := &body{evaluator: d.evaluator, block: template.block, scope: each}
 		complete = d.instantiate(named{b, key.AsString(), labelAt}, decode) && complete
 	}

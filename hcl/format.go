@@ -82,6 +82,6 @@ func Format(name string, src []byte) ([]byte, plan.Diagnostics) {
 		return nil, diags
 	}
 	formatted := make([][]byte, len(s.pieces))
-	inParallel(len(formatted), func(i int) { formatted[i] = hclwrite.Format([]byte(s.pieces[i].text())) })
+	eachPiece(s.pieces, func(i int) { formatted[i] = hclwrite.Format([]byte(s.pieces[i].text())) })
 	return bytes.Join(formatted, nil), nil
 }

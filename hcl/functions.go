@@ -31,7 +31,7 @@ var builtins = map[string]*builtin{
 	"base64decode": {params: takes(str), run: base64DecodeFunc},
 	"csvdecode":    library(stdlib.CSVDecodeFunc, csvCost),
 	"jsondecode":   {params: takes(str), run: jsonDecodeFunc},
-	"jsonencode":   library(stdlib.JSONEncodeFunc, nil),
+	"jsonencode":   library(stdlib.JSONEncodeFunc, escapeCost),
 	"yamldecode":   {params: takes(str), run: yamlDecodeFunc},
 
 	"chomp":       library(stdlib.ChompFunc, scanCost),
@@ -107,7 +107,7 @@ var builtins = map[string]*builtin{
 }
 
 // library adapts one of cty's functions. cost, if not nil, gives the steps that a call takes beyond
-// a walk over its arguments. It is given them unmarked, and is skipped if one is null.
+// a walk over its arguments. It is given them unmarked, and no null where a parameter has a type.
 func library(f function.Function, cost func(call) int) *builtin {
 	b := &builtin{handling: marked}
 	for _, param := range f.Params() {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 )
 
@@ -62,7 +61,7 @@ func envFunc(c call) (cty.Value, error) {
 		return markIf(sensitive, c.args[1]), nil
 	}
 	if !set {
-		return cty.NilVal, c.aboutArgument(fmt.Errorf("%s is not set; set it, or give a default as a second argument", quote(name.AsString())))
+		return cty.NilVal, discreetf("%s is not set; set it, or give a default as a second argument", c.subject(name.AsString(), "the variable"))
 	}
 	v, err := newString(text)
 	if err != nil {
@@ -78,7 +77,7 @@ func fileFunc(c call) (cty.Value, error) {
 		c.spend(10 * objectCost)
 		var err error
 		if text, err = c.read(path); err != nil {
-			return cty.NilVal, c.aboutArgument(fmt.Errorf("cannot read %s: %w", quote(path), err))
+			return cty.NilVal, discreetf("cannot read %s: %s", c.subject(path, "the file"), err)
 		}
 		c.files[path] = text
 	}
@@ -89,13 +88,11 @@ func fileFunc(c call) (cty.Value, error) {
 	return newString(text)
 }
 
-// aboutArgument takes an error that repeats only the name of a file or an environment variable. It
-// is discreet unless that name was itself computed by a function, and so may have been read.
-func (c call) aboutArgument(err error) error {
-	computed := false
-	visit(c.expr.Args[0], func(*hclsyntax.FunctionCallExpr) { computed = true })
-	if computed {
-		return err
+// subject quotes the name of a file or an environment variable, unless it was computed for a
+// credential, in which case it may be a secret itself.
+func (c call) subject(name, otherwise string) string {
+	if _, literal := stringLiteral(c.expr.Args[0]); !literal && c.hides(c.expr.Range()) {
+		return otherwise
 	}
-	return discreet(err.Error())
+	return quote(name)
 }

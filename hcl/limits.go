@@ -12,13 +12,15 @@ import (
 // under 1 GiB.
 const (
 	maxFileBytes  = 16 << 20
-	maxTotalBytes = 64 << 20
+	maxTotalBytes = 32 << 20
 	// The lexer holds about 100 bytes for each token of the text that it is given.
 	maxPieceTokens = 1_000_000
 	maxTotalTokens = 3_000_000
 	maxNesting     = 500
-	// Reading a number takes time in the square of its length.
-	maxDigits = 1000
+	// The parser takes time in the square of a number's length, and of the parts that it lexes a
+	// string into: one ends at each $, % and line end.
+	maxDigits      = 1000
+	maxStringParts = 1000
 	// Printing a number takes time in its magnitude. This is a power of two.
 	maxExponent = 256
 
@@ -37,6 +39,8 @@ const (
 	objectCost   = 60
 	callCost     = 16
 	failureCost  = 20
+	// The syntax tree stays in memory beside the values.
+	tokenCost = 6
 	// Printing a fraction at cty's precision of 512 bits is slow.
 	fractionCost = 1000
 	// A set is sorted whenever it is walked. Unless its elements are primitive, every comparison
@@ -83,6 +87,13 @@ func (b *budget) weigh(v cty.Value) (sensitive bool, err error) {
 	w := weighing{budget: b}
 	err = w.value(v, 0, 1)
 	return w.sensitive, err
+}
+
+// weight is weigh for a value that is known to pass. It returns the steps that the walk took.
+func (b *budget) weight(v cty.Value) int {
+	before := b.spent
+	_, _ = b.weigh(v)
+	return b.spent - before
 }
 
 type weighing struct {

@@ -138,6 +138,7 @@ func (d *decoder) parseFiles(paths []string, inputs []VarArg) []*source {
 			open(d.path(input.File), true)
 		}
 	}
+	d.spend(tokens * tokenCost)
 	diags := parseAll(all)
 	if diags != nil && d.clustersOnly {
 		diags = slices.DeleteFunc(diags, func(diag *hcl.Diagnostic) bool { return parseAroundGroups(d.sources[diag.Subject.Filename]) })

@@ -162,3 +162,182 @@ func TestEveryBlock(t *testing.T) {
 		}},
 	}, got)
 }
+
+func TestEmptyFolder(t *testing.T) {
+	wantEqual(t, &plan.Config{Clusters: map[plan.ClusterName]plan.Cluster{}, States: map[plan.ClusterName]plan.State{}},
+		mustLoad(t, Options{Dir: t.TempDir()}))
+	_, diags := Load(Options{Dir: filepath.Join(t.TempDir(), "missing")})
+	wantError(t, diags, "Cannot read folder")
+}
+
+func TestPositions(t *testing.T) {
+	t.Chdir(files{"team/main.hcl": `locals {
+  common = {
+    "max.poll.records" = 200
+  }
+}
+group "é" {
+  config = {}
+  client {
+    properties = merge(local.common, {
+      "enable.auto.commit" = false
+    })
+  }
+  reset "r" {
+    to = ago("2h")
+  }
+}
+`}.write(t))
+	g := mustLoad(t, Options{Dir: "team"}).Groups[0]
+	file := filepath.Join("team", "main.hcl")
+	for got, want := range map[plan.Pos]plan.Pos{
+		g.Pos:             {File: file, Line: 6, Column: 1, Width: 9, Source: `group "é" {`},
+		g.ConfigPos:       {File: file, Line: 7, Column: 3, Width: 6, Source: `  config = {}`},
+		g.Resets[0].ToPos: {File: file, Line: 14, Column: 10, Width: 9, Source: `    to = ago("2h")`},
+
+		g.Client.Properties["max.poll.records"].Pos:   {File: file, Line: 3, Column: 5, Width: 24, Source: `    "max.poll.records" = 200`},
+		g.Client.Properties["enable.auto.commit"].Pos: {File: file, Line: 10, Column: 7, Width: 28, Source: `      "enable.auto.commit" = false`},
+	} {
+		if got != want {
+			t.Errorf("got %#v, want %#v", got, want)
+		}
+	}
+}
+
+func TestClient(t *testing.T) {
+	client := loadText(t, `group "g" {
+  client {
+    properties = {
+      "isolation.level"    = "read_committed"
+      "max.poll.records"   = 200
+      "enable.auto.commit" = false
+      "metric.reporters"   = ["a.B", "c.D"]
+      "ssl.key.password"   = "literal"
+    }
+  }
+}`).Groups[0].Client
+	wantEqual(t, map[string]plan.Property{
+		"isolation.level": {Value: "read_committed"}, "max.poll.records": {Value: "200"}, "enable.auto.commit": {Value: "false"},
+		"metric.reporters": {Value: "a.B,c.D"}, "ssl.key.password": {},
+	}, client.Properties)
+	if client.Library != plan.Java || !client.ReadCommitted {
+		t.Errorf("got %+v", client)
+	}
+}
+
+// outline lists each group with its type, subscriptions and resets.
+func outline(config *plan.Config) (lines []string) {
+	for _, g := range config.Groups {
+		line := g.Address() + " " + string(g.Type)
+		for _, s := range g.Subscriptions {
+			line += " <" + s.Name
+		}
+		for _, r := range g.Resets {
+			line += " /" + r.Name + "=" + r.To.String()
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func TestForEach(t *testing.T) {
+	wantEqual(t, []string{
+		"svc-a consumer <a.in <x <y /fixed=latest /a-x=offset 1 /a-y=offset 1",
+		"svc-b consumer <b.in /fixed=2h ago",
+	}, outline(loadText(t, `
+group "services" {
+  for_each = { a = { topics = ["y", "x"], to = "latest" }, b = { topics = [], to = ago("2h") } }
+  name     = "svc-${each.key}"
+  subscription "own" { name = "${each.key}.in" }
+  subscription "more" { for_each = toset(each.value.topics) }
+  reset "fixed" { to = each.value.to }
+  reset "each" {
+    for_each = { for topic in each.value.topics : "${each.key}-${topic}" => length(topic) }
+    to       = each.value
+  }
+}
+group "none" { for_each = false ? toset(["a"]) : [] }`)))
+}
+
+func TestBlocksMerge(t *testing.T) {
+	resets := func(header, name string) string {
+		return "group \"g\" {\n" + header + "\nreset \"" + name + "\" { to = 1 }\n}\n"
+	}
+	config := mustLoad(t, Options{Dir: files{
+		"a.hcl": resets("", "first") + resets(`cluster = "old"`, "elsewhere"),
+		"b.hcl": "cluster \"old\" {}\n" + resets("type = \"share\"\nsubscription \"t\" {}", "second"),
+		"c.hcl": resets(`type = "share"`, "third"),
+	}.write(t)})
+	wantEqual(t, []string{"g share <t /first=offset 1 /second=offset 1 /third=offset 1", "old:g consumer /elsewhere=offset 1"}, outline(config))
+	wantEqual(t, "b.hcl", filepath.Base(config.Groups[0].Pos.File))
+}
+
+func TestWindowsFiles(t *testing.T) {
+	clean := "group \"g\" {\n  reset \"r\" {\n    to = 1\n    reason = <<-EOT\n      one\n      two\n    EOT\n  }\n}\n"
+	windows := "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n")
+	got := loadText(t, windows)
+	wantEqual(t, loadText(t, clean), got)
+	wantEqual(t, `group "g" {`, got.Groups[0].Pos.Source)
+
+	for _, utf16 := range []string{"\xff\xfe#\x00", "\xfe\xff\x00#", "#\x00\n\x00"} {
+		_, diags := Load(Options{Dir: files{"main.hcl": utf16}.write(t)})
+		wantError(t, diags, "it is UTF-16")
+	}
+}
+
+// A large file is parsed in pieces, cut at lines that a comment or a heredoc may also hold.
+func TestPiecesAreCutOnlyBetweenBlocks(t *testing.T) {
+	decoys := strings.Repeat("group \"decoy\" {\n}\n\n", 300)
+	text := "/*\n" + decoys + "*/\nlocals {\n  text = <<EOT\n" + decoys + "EOT\n}\n" + literalFleet(100) +
+		"group \"z\" { max_skip = length(local.text) }\n"
+	groups := loadText(t, text).Groups
+	last := groups[len(groups)-1]
+	wantEqual(t, []int{101, len(decoys), strings.Count(text, "\n")}, []int{len(groups), int(*last.Limits.MaxSkip), last.Pos.Line})
+}
+
+func TestNamesThatAreNotNFC(t *testing.T) {
+	const decomposed = "cafe\u0301"
+	for _, text := range []string{`group "` + decomposed + `" {}`, `group "cafe\u0301" {}`, `group "g" { name = "cafe\u0301" }`} {
+		wantEqual(t, decomposed, loadText(t, text).Groups[0].Name)
+	}
+	for _, expr := range []string{
+		`"cafe\u0301${""}"`, `"cafe${"\u0301"}"`, `["\u212a"][0]`, `keys({ ` + decomposed + ` = 1 })[0]`, `env("NAME")`, `file("name.txt")`,
+		`jsondecode("\"cafe\\u0301\"")`, `yamldecode("\"cafe\\u0301\"")`, `var.name`,
+	} {
+		dir := files{"main.hcl": "variable \"name\" { default = \"\" }\ngroup \"g\" { name = " + expr + " }", "name.txt": decomposed}.write(t)
+		o := Options{Dir: dir, Environ: []string{"NAME=" + decomposed}}
+		if expr == "var.name" {
+			o.Vars = []VarArg{{Assignment: "name=" + decomposed}}
+		}
+		_, diags := Load(o)
+		wantError(t, diags, "NFC")
+	}
+}
+
+func TestLoadClusters(t *testing.T) {
+	const cluster = "variable \"broker\" {}\nvariable \"unset\" {}\nlocals {\n  broken = 1 + \"x\"\n  servers = [var.broker]\n}\n" +
+		"cluster { bootstrap_servers = local.servers }\nlimits { max_skip = 1 }\n"
+	for name, fs := range map[string]files{
+		"wrong value":            {"main.hcl": cluster + `group "g" { type = var.unset }`},
+		"syntax in another file": {"main.hcl": cluster, "groups.hcl": `group "g" { cluster = `},
+		"syntax in the same":     {"main.hcl": "group \"g\" {\n  limits {\n" + cluster + `group "h" { = }`},
+		"many groups":            {"main.hcl": literalFleet(100) + cluster + literalFleet(100)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o := Options{Dir: fs.write(t), Vars: []VarArg{{Assignment: "broker=a:1"}}}
+			config, diags := LoadClusters(o)
+			if diags != nil || config.Groups != nil || config.Limits.MaxSkip == nil {
+				t.Fatalf("got %+v, %v", config, diags)
+			}
+			wantEqual(t, []string{"a:1"}, config.Clusters[""].BootstrapServers)
+			o.Vars = nil
+			_, diags = LoadClusters(o)
+			wantError(t, diags, "var.broker has no default")
+		})
+	}
+	for _, text := range []string{"cluster { id = }", "group \"a\" { = } /*\ncluster {}\ngroup \"b\" {} */\n"} {
+		if _, diags := LoadClusters(Options{Dir: files{"main.hcl": text}.write(t)}); !diags.HasErrors() {
+			t.Errorf("no error for %q", text)
+		}
+	}
+}

@@ -20,6 +20,7 @@ func (e *evaluator) declareLocals(block *hclsyntax.Block) {
 	}
 	for _, attr := range attributesInOrder(block.Body) {
 		if first := e.locals[attr.Name]; first != nil {
+			e.hideRange(attr.SrcRange) // References lead to the first, so nothing would show this one to be a secret.
 			e.errorf(attr.NameRange, "Duplicate local", "%s is also set at %s. Remove one.", quote(attr.Name), e.pos(first.attr.NameRange))
 		} else {
 			e.locals[attr.Name] = &local{attr: attr}

@@ -11,7 +11,7 @@ import (
 func (e *evaluator) elements(collection cty.Value) iter.Seq2[cty.Value, cty.Value] {
 	switch ty := collection.Type(); {
 	case ty.IsSetType() && !ty.ElementType().IsPrimitiveType():
-		_, _ = e.weigh(collection) // A set was weighed when it was made, so this cannot fail.
+		e.weight(collection)
 	case ty.IsSetType():
 		e.spend(product(collection.LengthInt(), setElementCost))
 	default:

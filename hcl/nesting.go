@@ -12,7 +12,7 @@ import (
 type census struct {
 	// tokens counts words, numbers, punctuation marks and line ends, also in strings and comments.
 	tokens int
-	// nesters counts the characters that could each deepen the syntax tree.
+	// nesters counts the characters that could each deepen the syntax tree, or divide a string.
 	nesters int
 	// digits is the length of the longest run of digits.
 	digits int
@@ -31,7 +31,7 @@ func takeCensus[Text string | []byte](text Text) (c census) {
 			digits = 0
 		}
 		switch b {
-		case '(', '[', '{', '?', '!', '-', '+', '*', '/', '%', '<', '>', '=', '&', '|':
+		case '(', '[', '{', '?', '!', '-', '+', '*', '/', '%', '<', '>', '=', '&', '|', '$':
 			c.nesters++
 		}
 		if b != ' ' && (!inWord || !isDigit && !isLetter) {
@@ -57,7 +57,7 @@ func checkSize(text []byte, name string, start hcl.Pos) hcl.Diagnostics {
 			"From here on there are more than %d words and punctuation marks with no break between top-level blocks. "+
 				"Split the block, or run kplan fmt on smaller files.", maxPieceTokens))
 	}
-	if c.nesters <= maxNesting && c.digits <= maxDigits {
+	if c.nesters <= maxNesting && c.digits <= maxDigits && !bytes.Contains(text, []byte("<<")) {
 		return nil
 	}
 	tokens, _ := hclsyntax.LexConfig(text, name, start)
@@ -70,6 +70,10 @@ func checkSize(text []byte, name string, start hcl.Pos) hcl.Diagnostics {
 			return syntaxError(token.Range, "Nested too deeply", fmt.Sprintf(
 				"Blocks, brackets, templates and chains of operators may go %d levels deep. Move a part into a local.", maxNesting))
 		}
+		if n.current.parts > maxStringParts {
+			return syntaxError(token.Range, "String too long", fmt.Sprintf(
+				"A string may have %d parts, where each line end, $ and %% starts one. Put the text in a file, and read it with file().", maxStringParts))
+		}
 	}
 	return nil
 }
@@ -78,6 +82,8 @@ var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
 	hclsyntax.TokenOParen:          hclsyntax.TokenCParen,
 	hclsyntax.TokenOBrack:          hclsyntax.TokenCBrack,
 	hclsyntax.TokenOBrace:          hclsyntax.TokenCBrace,
+	hclsyntax.TokenOQuote:          hclsyntax.TokenCQuote,
+	hclsyntax.TokenOHeredoc:        hclsyntax.TokenCHeredoc,
 	hclsyntax.TokenTemplateInterp:  hclsyntax.TokenTemplateSeqEnd,
 	hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
 }
@@ -97,6 +103,8 @@ type bracket struct {
 	closer hclsyntax.TokenType
 	// chain counts the operators and indexes of the item being read, each of which adds a level.
 	chain int
+	// parts counts the pieces of text directly inside a string.
+	parts int
 	// spansLines is set where a line end does not end an item.
 	spansLines bool
 }
@@ -110,6 +118,8 @@ func (n *nesting) read(token hclsyntax.Token) {
 		return
 	case hclsyntax.TokenComma:
 		n.endItem()
+	case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
+		n.current.parts++
 	case hclsyntax.TokenIdent:
 		n.readWord(string(token.Bytes))
 	case hclsyntax.TokenOBrack, hclsyntax.TokenQuestion, hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenPlus,

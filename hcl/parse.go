@@ -3,6 +3,7 @@ package hcl
 import (
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,7 +34,7 @@ func (p *piece) parse() {
 		return
 	}
 	file, diags := hclsyntax.ParseConfig(text, p.source.name, p.start)
-	p.body, p.diags = file.Body.(*hclsyntax.Body), diags[:min(len(diags), maxErrors+1)]
+	p.body, p.diags = file.Body.(*hclsyntax.Body), slices.Clone(diags[:min(len(diags), maxErrors+1)])
 }
 
 // split cuts a source where top-level blocks seem to end. A wrong guess, inside a comment or a
@@ -62,7 +63,7 @@ func parseAll(sources []*source) hcl.Diagnostics {
 	for _, s := range sources {
 		pieces = append(pieces, s.pieces...)
 	}
-	inParallel(len(pieces), func(i int) { pieces[i].parse() })
+	eachPiece(pieces, func(i int) { pieces[i].parse() })
 
 	var all hcl.Diagnostics
 	for _, s := range sources {
@@ -125,17 +126,24 @@ func syntaxError(at hcl.Range, summary, detail string) hcl.Diagnostics {
 	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &at}}
 }
 
-// inParallel calls do with each number below n. It uses at most four cores, because each call may
-// hold the tokens of a large piece.
-func inParallel(n int, do func(i int)) {
+// eachPiece calls do with the index of each piece, on all cores. Large pieces take turns, as each
+// needs much memory while it is lexed.
+func eachPiece(pieces []*piece, do func(i int)) {
 	var next atomic.Int64
+	var large sync.Mutex
 	work := func() {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+		for i := int(next.Add(1)) - 1; i < len(pieces); i = int(next.Add(1)) - 1 {
+			if len(pieces[i].text()) < 32*pieceBytes {
+				do(i)
+				continue
+			}
+			large.Lock()
 			do(i)
+			large.Unlock()
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0), 4) - 1 {
+	for range min(len(pieces), runtime.GOMAXPROCS(0)) - 1 {
 		workers.Go(work)
 	}
 	work()

@@ -88,6 +88,10 @@ func (r *reporter) hides(at hcl.Range) bool {
 	return s != nil && s.hides(at.Start.Line)
 }
 
+func (r *reporter) hideRange(at hcl.Range) {
+	r.sources[at.Filename].hideLines(at.Start.Line, at.End.Line)
+}
+
 func (r *reporter) errorf(at hcl.Range, summary, detail string, args ...any) {
 	r.add(plan.Errorf(r.pos(at), summary, detail, args...))
 }

@@ -114,10 +114,9 @@ func (e *evaluator) unexpected(parent, kind, name string, at hcl.Range) {
 		advice = " It is an attribute: write " + name + " = ... with an equals sign."
 	case slices.Contains(s.blocks, name):
 		advice = " It is a block: write " + name + " { ... } with no equals sign."
-	case advice != "":
 	case len(homes) > 0:
-		advice = " It belongs in a " + either(homes) + " block."
-	case len(known) > 0:
+		advice += " It belongs in a " + either(homes) + " block."
+	case advice == "" && len(known) > 0:
 		advice = " It takes " + either(known) + "."
 	}
 	e.errorf(at, "Unsupported "+kind, "%s has no %s %s.%s", place, kind, quote(name), advice)
@@ -137,8 +136,17 @@ func (e *evaluator) checkReferences(expr hclsyntax.Expression, each bool) {
 	if _, literal := stringLiteral(expr); literal {
 		return
 	}
+	ambiguous := map[hcl.Range]bool{}
+	visit(expr, func(key *hclsyntax.ObjectConsKeyExpr) {
+		if isDotted(key) {
+			ambiguous[key.Range()] = true
+			e.errorf(key.Range(), "Ambiguous key", "Put a key with dots in quotes, or a reference in parentheses.")
+		}
+	})
 	for _, reference := range expr.Variables() {
-		e.report(e.checkReference(reference, each))
+		if !ambiguous[reference.SourceRange()] {
+			e.report(e.checkReference(reference, each))
+		}
 	}
 	e.checkCalls(expr)
 }

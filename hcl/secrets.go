@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -129,10 +128,6 @@ func maybeSensitive(body *hclsyntax.Body) bool {
 		}
 	}
 	return false
-}
-
-func (f *secretFinder) hideRange(r hcl.Range) {
-	f.sources[r.Filename].hideLines(r.Start.Line, r.End.Line)
 }
 
 func (f *secretFinder) hide(expr hclsyntax.Expression) {

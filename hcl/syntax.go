@@ -63,6 +63,12 @@ func stringLiteral(expr hclsyntax.Expression) (string, bool) {
 	return "", false
 }
 
+// isDotted reports whether a key is like a.b, which could be meant as text or as a reference.
+func isDotted(key *hclsyntax.ObjectConsKeyExpr) bool {
+	reference, ok := key.Wrapped.(*hclsyntax.ScopeTraversalExpr)
+	return ok && !key.ForceNonLiteral && len(reference.Traversal) > 1
+}
+
 // literalKey returns an item's key if it is a quoted string or a name, even one with dots.
 func literalKey(item hclsyntax.ObjectConsItem) (string, bool) {
 	key, ok := item.KeyExpr.(*hclsyntax.ObjectConsKeyExpr)

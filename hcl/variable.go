@@ -46,6 +46,7 @@ type givenValue struct {
 func (e *evaluator) declareVariable(block *hclsyntax.Block) {
 	name := block.Labels[0]
 	if first := e.variables[name]; first != nil {
+		e.hideRange(block.Range()) // The first may be the only one that says it is sensitive.
 		e.errorf(header(block), "Duplicate variable", "%s is also declared at %s. Remove one.", quote(name), e.pos(header(first.block)))
 		return
 	}
@@ -189,15 +190,7 @@ func (e *evaluator) variableType(v *variable) (cty.Type, *typeexpr.Defaults, boo
 		if call.Name != "optional" || len(call.Args) < 2 {
 			return
 		}
-		value, evaluated := e.evalStandalone(call.Args[1])
-		if evaluated {
-			before := e.spent
-			_, err := e.weigh(value)
-			e.spend(product(e.spent-before, (e.spent-before)/100))
-			if evaluated = err == nil; !evaluated {
-				e.report(invalidValue(call.Args[1].Range(), err))
-			}
-		}
+		value, evaluated := e.optionalDefault(call.Args[1])
 		call.Args[1] = &hclsyntax.LiteralValueExpr{Val: value, SrcRange: call.Args[1].Range()}
 		ok = ok && evaluated
 	})
@@ -207,6 +200,21 @@ func (e *evaluator) variableType(v *variable) (cty.Type, *typeexpr.Defaults, boo
 	ty, defaults, diags := typeexpr.TypeConstraintWithDefaults(attr.Expr)
 	e.addSyntax(diags)
 	return ty, defaults, !diags.HasErrors()
+}
+
+func (e *evaluator) optionalDefault(expr hclsyntax.Expression) (cty.Value, bool) {
+	value, ok := e.evalStandalone(expr)
+	if !ok {
+		return value, false
+	}
+	if _, err := e.weigh(value); err != nil {
+		e.report(invalidValue(expr.Range(), err))
+		return value, false
+	}
+	// typeexpr will convert it with cty, in quadratic time.
+	weight := e.weight(value)
+	e.spend(product(weight, weight/100))
+	return value, true
 }
 
 // rawValue returns a variable's value before conversion, where it is from, and where to blame it.

@@ -1,0 +1,3 @@
+group "a" {
+  prune = # error: Invalid expression
+}

@@ -1,0 +1,191 @@
+package hcl
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/unicode/norm"
+	"pgregory.net/rapid"
+
+	"kplan/plan"
+)
+
+func TestWrittenText(t *testing.T) {
+	config := loadText(t, everyBlockWithoutSecrets)
+	wantEqual(t, everyBlockWithoutSecrets, string(slices.Concat(
+		WriteCluster(config.Clusters["old"]), WriteState("old", config.States["old"]), WriteGroup(config.Groups[0]), WriteGroup(config.Groups[1]))))
+}
+
+const everyBlockWithoutSecrets = `cluster "old" {
+  bootstrap_servers = ["a:1", "b:2"]
+  id                = "lkc-9x2"
+}
+state "old" {
+  topic = "ledger"
+}
+group "a $${b} \"é\"" {}
+group "billing" {
+  cluster  = "old"
+  protocol = "classic"
+
+  config = {
+    "consumer.heartbeat.interval.ms" = "5000"
+    "consumer.session.timeout.ms"    = "50000"
+  }
+
+  client {
+    library = "java"
+    properties = {
+      "max.poll.records" = "200"
+    }
+  }
+
+  subscription "orders" {}
+
+  reset "INC-4211" {
+    topic = "orders"
+    to = {
+      0  = 42
+      10 = 17
+    }
+    reason  = "Replay."
+    applied = "run-1"
+  }
+}
+`
+
+var (
+	awkward = rapid.SampledFrom([]string{
+		"$", "%", "{", "}", "${", "%{", "$${", "~", `"`, `\`, `\u0041`, "\n", "\r\n", "\t", "\x00", " ", ".", "#", "/*", "a",
+		"é", "e\u0301", "\u212a", "\ufeff", "\ufffd", "😀", "\U000e0001",
+	})
+	texts = rapid.OneOf(rapid.StringN(1, 20, -1), rapid.Map(rapid.SliceOfN(awkward, 1, 6), func(parts []string) string { return strings.Join(parts, "") }))
+	// composed is for the values in maps and lists, which must be NFC.
+	composed = rapid.Map(texts, norm.NFC.String)
+	topics   = rapid.StringMatching(`[a-z][a-zA-Z0-9._-]{0,8}`)
+	offsets  = rapid.Int64Min(0)
+	times    = rapid.Map(rapid.Int64Range(0, 1<<62), func(n int64) time.Time { return time.Unix(0, n).UTC() })
+	clusters = rapid.SampledFrom([]plan.ClusterName{"", "old"})
+)
+
+func maybe[T any](t *rapid.T, g *rapid.Generator[T]) (zero T) {
+	if rapid.Bool().Draw(t, "set") {
+		return g.Draw(t, "value")
+	}
+	return zero
+}
+
+func drawTarget(t *rapid.T, kinds ...plan.TargetKind) plan.Target {
+	to := plan.Target{Kind: rapid.SampledFrom(kinds).Draw(t, "kind")}
+	switch to.Kind {
+	case plan.AtOffset, plan.Past:
+		to.Offset = offsets.Draw(t, "offset")
+	case plan.Shift:
+		to.Offset = rapid.Int64().Draw(t, "distance")
+	case plan.PerPartition:
+		to.Offsets = rapid.MapOfN(rapid.Int32Range(0, plan.MaxPartitions-1), offsets, 1, 4).Draw(t, "offsets")
+	case plan.AtTime:
+		to.Time = times.Draw(t, "time")
+	case plan.Ago:
+		to.Duration = time.Duration(rapid.Int64Range(1, 1e11).Draw(t, "ms")) * time.Millisecond
+	case plan.SameAs:
+		to.Source = plan.GroupID{Cluster: clusters.Draw(t, "cluster"), Name: "source of " + texts.Draw(t, "source")}
+	case plan.FromFile:
+		to.File, to.Rows = texts.Draw(t, "file"), &plan.OffsetRows{}
+	}
+	return to
+}
+
+var resets = rapid.Custom(func(t *rapid.T) plan.Reset {
+	r := plan.Reset{
+		Name: texts.Draw(t, "name"), Reason: maybe(t, texts), Applied: plan.RunID(maybe(t, texts)), Expires: maybe(t, times),
+		Topics: maybe(t, rapid.SliceOfNDistinct(topics, 1, 3, rapid.ID)),
+		Clamp:  maybe(t, rapid.Just(true)), Create: maybe(t, rapid.Just(true)),
+		Limits: plan.Limits{MaxSkip: maybe(t, rapid.Ptr(offsets, false))},
+		To: drawTarget(t, plan.Earliest, plan.Latest, plan.Nearest, plan.AtOffset, plan.PerPartition, plan.AtTime, plan.Ago,
+			plan.Shift, plan.Past, plan.SameAs, plan.FromFile),
+	}
+	switch r.To.Kind {
+	case plan.Past:
+		r.Topics, r.Partitions = []string{"orders"}, []int32{3}
+	case plan.SameAs:
+		r.Topics, r.SourceTopic = []string{"orders"}, maybe(t, topics)
+	case plan.FromFile:
+		r.Applied = "run"
+	case plan.PerPartition:
+	default:
+		r.Partitions = maybe(t, rapid.Just([]int32{0, 7}))
+	}
+	return r
+})
+
+var subscriptions = rapid.Custom(func(t *rapid.T) plan.Subscription {
+	s := plan.Subscription{Name: topics.Draw(t, "topic"), MaxLag: maybe(t, rapid.Ptr(offsets, false))}
+	if pattern := maybe(t, texts); pattern != "" {
+		s.Pattern = regexp.MustCompile("^(?:" + regexp.QuoteMeta(pattern) + ".*)$")
+	}
+	if rapid.Bool().Draw(t, "starts") {
+		s.Start = new(drawTarget(t, plan.Earliest, plan.Latest, plan.AtTime, plan.Ago))
+	}
+	return s
+})
+
+var groups = rapid.Custom(func(t *rapid.T) *plan.Desired {
+	g := &plan.Desired{
+		GroupID:  plan.GroupID{Cluster: clusters.Draw(t, "cluster"), Name: texts.Draw(t, "name")},
+		Type:     rapid.SampledFrom([]plan.GroupType{plan.ConsumerGroup, plan.ShareGroup, plan.StreamsGroup}).Draw(t, "type"),
+		Assignor: maybe(t, texts), WhenRunning: maybe(t, rapid.Just(plan.Wait)),
+		Config: maybe(t, rapid.MapOfN(composed, composed, 0, 3)),
+		Limits: plan.Limits{MaxReplay: maybe(t, rapid.Ptr(offsets, false))},
+
+		Subscriptions: maybe(t, rapid.SliceOfNDistinct(subscriptions, 1, 3, func(s plan.Subscription) string { return s.Name })),
+		Resets:        maybe(t, rapid.SliceOfNDistinct(resets, 1, 3, func(r plan.Reset) string { return r.Name })),
+	}
+	g.Prune = g.Subscriptions != nil && maybe(t, rapid.Just(true))
+	if g.Type == plan.ConsumerGroup {
+		g.Protocol = maybe(t, rapid.Just(plan.KIP848))
+	}
+	return g
+})
+
+func TestWrittenGroupsLoadBack(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	dir := files{"cluster.hcl": `cluster "old" {}`}.write(t)
+	rapid.Check(t, func(t *rapid.T) {
+		want := groups.Draw(t, "group")
+		text := WriteGroup(want)
+		if formatted, diags := Format("g.hcl", text); string(formatted) != string(text) {
+			t.Fatalf("Format changes\n%s\nto\n%s%v", text, formatted, diags)
+		}
+		if err := os.WriteFile(filepath.Join(dir, "g.hcl"), text, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		config, diags := Load(Options{Dir: dir})
+		if diags != nil {
+			t.Fatalf("%s%v", text, diags)
+		}
+		if diff := difference([]*plan.Desired{want}, config.Groups); diff != "" {
+			t.Fatalf("%s%s", text, diff)
+		}
+	})
+}
+
+func TestASavedResetMerges(t *testing.T) {
+	for _, groupType := range []plan.GroupType{"", plan.ShareGroup} {
+		saved := WriteGroup(&plan.Desired{
+			GroupID: plan.GroupID{Name: "g"}, Type: groupType,
+			Resets: []plan.Reset{{To: plan.Target{Kind: plan.Latest}, Applied: "run-1"}},
+		})
+		wantEqual(t, []string{"g share /run-1=latest"}, outline(loadText(t, string(saved)+`group "g" { type = "share" }`)))
+	}
+}
