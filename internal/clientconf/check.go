@@ -173,7 +173,7 @@ func (c *checker) hideSecretLines() {
 		return
 	}
 	for name, p := range c.group.Client.Properties {
-		misspelt := slices.Contains(c.refused, name) && plan.DidYouMean(name, secretNames()) != ""
+		misspelt := slices.Contains(c.refused, name) && misspellingOf(name, secretNames()) != nil
 		if !misspelt && !holdsSecret(name, p.Value) {
 			continue
 		}

@@ -80,7 +80,7 @@ type brokerSide []struct{ name, instead string }
 
 func (c *checker) refuse(moved brokerSide, when string) {
 	for _, m := range moved {
-		if p := c.get(m.name); p.given() {
+		if p := c.get(m.name); p.given() || p.explicit && !c.isJava() {
 			c.errorf(p.Pos, conflict, "%s, %s refuses to start with %s. %s", when, c.title, m.name, m.instead)
 		}
 	}
@@ -94,8 +94,8 @@ func (c *checker) checkKIP848() {
 	c.refuse(brokerSide{
 		{"session.timeout.ms", inConfig("consumer.session.timeout.ms")},
 		{"heartbeat.interval.ms", inConfig("consumer.heartbeat.interval.ms")},
-		{"partition.assignment.strategy", "The broker assigns partitions, as it takes timeouts from the group's config: " +
-			"choose its assignor with group.remote.assignor instead."},
+		{"partition.assignment.strategy", "The broker assigns the partitions: choose its assignor with group.remote.assignor, " +
+			"and put broker-side settings in the group's config."},
 		{"group.protocol.type", "Remove it."},
 	}, "With group.protocol=consumer")
 

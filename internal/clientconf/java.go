@@ -194,7 +194,7 @@ func javaSettings() map[string]rule {
 		"security.providers":                                  anyText,
 		"send.buffer.bytes":                                   integer(-1, math.MaxInt32),
 		"session.timeout.ms":                                  anyInt,
-		"share.acknowledgement.mode":                          oneOf("explicit", "implicit"),
+		"share.acknowledgement.mode":                          exactly("explicit", "implicit"),
 		"share.acquire.mode":                                  oneOf("batch_optimized", "record_limit"),
 		"socket.connection.setup.timeout.max.ms":              anyLong,
 		"socket.connection.setup.timeout.ms":                  anyLong,

@@ -1,6 +1,7 @@
 package clientconf
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"sync"
@@ -65,6 +66,12 @@ func cInteger(low, high int64) rule {
 	}
 }
 
+// flags takes a list of at least one of the choices.
+func flags(choices ...string) rule {
+	list := listOf(oneOf(choices...))
+	return func(value string) string { return cmp.Or(nonEmpty(value), list(value)) }
+}
+
 func librdkafkaSettings() map[string]rule {
 	boolean := oneOf("true", "false", "t", "f", "1", "0")
 	return map[string]rule{
@@ -78,19 +85,20 @@ func librdkafkaSettings() map[string]rule {
 		"bootstrap.servers":              anyText,
 		"broker.address.family":          oneOf("any", "v4", "v6"),
 		"broker.address.ttl":             cInteger(0, 86_400_000),
-		"broker.version.fallback":        anyText,
-		"builtin.features":               anyText,
-		"check.crcs":                     boolean,
-		"client.dns.lookup":              oneOf("use_all_dns_ips", "resolve_canonical_bootstrap_servers_only"),
-		"client.id":                      anyText,
-		"client.rack":                    anyText,
-		"client.software.name":           anyText,
-		"client.software.version":        anyText,
-		"connections.max.idle.ms":        cInteger(0, math.MaxInt32),
-		"consume.callback.max.messages":  cInteger(0, 1_000_000),
-		"coordinator.query.interval.ms":  cInteger(1, 3_600_000),
-		"debug": listOf(oneOf("generic", "broker", "topic", "metadata", "feature", "queue", "msg", "protocol", "cgrp", "security", "fetch",
-			"interceptor", "plugin", "consumer", "admin", "eos", "mock", "assignor", "conf", "telemetry", "all")),
+		"broker.version.fallback":        nonEmpty,
+		"builtin.features": flags("gzip", "snappy", "ssl", "sasl", "regex", "lz4", "sasl_gssapi", "sasl_plain", "sasl_scram",
+			"plugins", "zstd", "sasl_oauthbearer", "http", "oidc"),
+		"check.crcs":                    boolean,
+		"client.dns.lookup":             oneOf("use_all_dns_ips", "resolve_canonical_bootstrap_servers_only"),
+		"client.id":                     anyText,
+		"client.rack":                   anyText,
+		"client.software.name":          anyText,
+		"client.software.version":       anyText,
+		"connections.max.idle.ms":       cInteger(0, math.MaxInt32),
+		"consume.callback.max.messages": cInteger(0, 1_000_000),
+		"coordinator.query.interval.ms": cInteger(1, 3_600_000),
+		"debug": flags("generic", "broker", "topic", "metadata", "feature", "queue", "msg", "protocol", "cgrp", "security", "fetch",
+			"interceptor", "plugin", "consumer", "admin", "eos", "mock", "assignor", "conf", "telemetry", "all"),
 		"enable.auto.commit":                                boolean,
 		"enable.auto.offset.store":                          boolean,
 		"enable.metrics.push":                               boolean,
@@ -145,7 +153,7 @@ func librdkafkaSettings() map[string]rule {
 		"sasl.kerberos.min.time.before.relogin":             cInteger(0, 86_400_000),
 		"sasl.kerberos.principal":                           anyText,
 		"sasl.kerberos.service.name":                        anyText,
-		"sasl.mechanisms":                                   anyText,
+		"sasl.mechanisms":                                   nonEmpty,
 		"sasl.oauthbearer.assertion.algorithm":              oneOf("RS256", "ES256"),
 		"sasl.oauthbearer.assertion.claim.aud":              anyText,
 		"sasl.oauthbearer.assertion.claim.exp.seconds":      cInteger(1, math.MaxInt32),

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
+
 	"kplan/plan"
 )
 
@@ -58,7 +60,22 @@ func (c *checker) nearNames(name string) string {
 	if slices.Contains(c.names, dotted(name)) {
 		return fmt.Sprintf(" Write it as %q.", dotted(name))
 	}
-	return plan.DidYouMean(dotted(name), c.names)
+	return plan.DidYouMean(dotted(name), misspellingOf(name, c.names))
+}
+
+// misspellingOf returns the known names that are only a slip or two away, or that add only ".ms".
+// It is stricter than a suggestion has to be, since it decides between a typo and a plug-in's setting.
+func misspellingOf(name string, known []string) (near []string) {
+	const slips = 2
+	name = dotted(name)
+	for _, candidate := range known {
+		stem, timed := strings.CutSuffix(candidate, ".ms")
+		if timed && stem == name ||
+			max(len(name)-len(candidate), len(candidate)-len(name)) <= slips && levenshtein.Distance(name, candidate, nil) <= slips {
+			near = append(near, candidate)
+		}
+	}
+	return near
 }
 
 // dotted spells a name in Kafka's way.

@@ -1,6 +1,7 @@
 package clientconf
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -27,14 +28,11 @@ func nonEmpty(value string) string {
 
 func integer(low, high int64) rule {
 	return func(value string) string {
-		if n, err := strconv.ParseInt(value, 10, 64); err == nil && low <= n && n <= high {
+		switch n, err := strconv.ParseInt(value, 10, 64); {
+		case err == nil && low <= n && n <= high:
 			return ""
-		}
-		switch {
-		case low == math.MinInt64:
+		case low <= math.MinInt32 && errors.Is(err, strconv.ErrSyntax):
 			return "a whole number"
-		case high == math.MaxInt64:
-			return fmt.Sprintf("a whole number of at least %d", low)
 		}
 		return fmt.Sprintf("a whole number from %d to %d", low, high)
 	}

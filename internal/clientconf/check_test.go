@@ -1,0 +1,245 @@
+package clientconf
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"kplan/plan"
+)
+
+// group builds a group whose client block starts on line 100, with a NAME=VALUE on each of lines 1, 2 and so on.
+func group(library plan.Library, settings ...string) *plan.Desired {
+	client := &plan.Client{Library: library, Properties: map[string]plan.Property{}, Pos: plan.Pos{File: "f.hcl", Line: 100}}
+	for i, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		client.Properties[name] = plan.Property{Value: value, Pos: plan.Pos{File: "f.hcl", Line: i + 1, Source: setting}}
+	}
+	return &plan.Desired{GroupID: plan.GroupID{Name: "billing"}, Type: plan.ConsumerGroup, Client: client}
+}
+
+// checkCase is a group and the one finding about it, if any.
+type checkCase struct {
+	// settings are separated by spaces. The finding is about the last.
+	settings string
+	// want is "", or a severity, a colon and part of the detail.
+	want     string
+	kind     plan.GroupType
+	protocol plan.Protocol
+	assignor string
+}
+
+func (c checkCase) group(library plan.Library) *plan.Desired {
+	g := group(library, strings.Fields(c.settings)...)
+	g.Protocol, g.Assignor = c.protocol, c.assignor
+	if c.kind != "" {
+		g.Type = c.kind
+	}
+	return g
+}
+
+func runCases(t *testing.T, library plan.Library, cases []checkCase) {
+	t.Helper()
+	for _, c := range cases {
+		g := c.group(library)
+		diags := Check(g)
+		if c.want == "" && len(diags) == 0 {
+			continue
+		}
+		line := len(g.Client.Properties)
+		if line == 0 {
+			line = g.Client.Pos.Line
+		}
+		severity, detail, _ := strings.Cut(c.want, ": ")
+		if len(diags) != 1 || string(diags[0].Severity) != severity || !strings.Contains(diags[0].Detail, detail) ||
+			diags[0].Pos.Line != line || diags[0].Address != "billing" {
+			t.Errorf("%s: got %+v, want %q", c.settings, []plan.Diagnostic(diags), c.want)
+		}
+	}
+}
+
+const (
+	strategy    = "partition.assignment.strategy="
+	javaRange   = consumerPackage + "RangeAssignor"
+	javaCoop    = consumerPackage + "CooperativeStickyAssignor"
+	avro        = "value.deserializer=io.confluent.kafka.serializers.KafkaAvroDeserializer "
+	newProtocol = "group.protocol=consumer "
+)
+
+// javaStartCases are those where Check fails exactly if the real client refuses to start.
+var javaStartCases = []checkCase{
+	{settings: "max.poll.records=200 enable.auto.commit=FALSE auto.offset.reset=by_duration:PT2H group.instance.id=pod-1"},
+	{settings: "max.poll.records=0", want: "error: from 1 to 2147483647"},
+	{settings: "session.timeout.ms=45s", want: `error: a whole number. It is "45s"`},
+	{settings: "enable.auto.commit=1", want: "error: true or false"},
+	{settings: "auto.offset.reset=smallest", want: "error: earliest, latest"},
+	{settings: "isolation.level=READ_COMMITTED", want: "error: read_committed or read_uncommitted"},
+	{settings: "group.instance.id=pod/1", want: "error: letters, digits"},
+	{settings: "bootstrap.servers=localhost", want: "error: a host and a port"},
+	{settings: "key.deserializer=" + serializationPackage + "StringSerializer", want: "error: StringDeserializer"},
+	{settings: strategy + "range", want: "error: " + javaRange},
+	{settings: strategy + consumerPackage + "RangeAsignor", want: "error: " + javaRange},
+	{settings: strategy, want: "error: is empty"},
+	{settings: strategy + javaCoop + "," + javaRange},
+	{settings: "max.poll.interval.ms=10000"},
+	{settings: "session.timeout.ms=9000 heartbeat.interval.ms=3000"},
+	{settings: "session.timeout.ms=9000 heartbeat.interval.ms=3001", want: "warning: at most 3000"},
+	{settings: "session.timeout.ms=9000 heartbeat.interval.ms=9000", want: "error: must be below"},
+	{settings: "heartbeat.interval.ms=50000", want: "error: (45000 by default)"},
+	{settings: "session.timeout.ms=3000", want: "error: (3000 by default)"},
+	{settings: "heartbeat.interval.ms=1000 session.timeout.ms=5000", want: "warning: group.min.session.timeout.ms"},
+	{settings: newProtocol + "session.timeout.ms=50000", want: `error: "consumer.session.timeout.ms" in the group's config`},
+	{settings: "heartbeat.interval.ms=1000", protocol: plan.KIP848, want: `error: "consumer.heartbeat.interval.ms" in the group's config`},
+	{settings: newProtocol + strategy + javaRange, want: "error: group.remote.assignor"},
+	{settings: newProtocol + strategy},
+	{settings: "group.protocol=CONSUMER group.remote.assignor=uniform", protocol: plan.KIP848, assignor: "uniform"},
+	{settings: newProtocol + "group.remote.assignor=sticky", want: "warning: uniform and range"},
+	{settings: "group.remote.assignor=uniform", want: "error: only with group.protocol=consumer"},
+	{settings: "security.protocol=SASL_SSL sasl.mechanism=", want: "error: needs a sasl.mechanism"},
+	{settings: "share.acknowledgement.mode=explicit", want: "error: Only a share consumer"},
+	{settings: newProtocol + "share.acquire.mode=record_limit", want: "error: Only a share consumer"},
+	{settings: "share.acknowledgement.mode=explicit max.poll.records=5", kind: plan.ShareGroup},
+	{settings: "auto.offset.reset=earliest", kind: plan.ShareGroup, want: "error: share.auto.offset.reset"},
+	{settings: "isolation.level=read_committed", kind: plan.ShareGroup, want: "error: share.isolation.level"},
+	{settings: "session.timeout.ms=50000", kind: plan.ShareGroup, want: "error: share.session.timeout.ms"},
+	{settings: "heartbeat.interval.ms=5000", kind: plan.ShareGroup, want: "error: share.heartbeat.interval.ms"},
+	{settings: "enable.auto.commit=false", kind: plan.ShareGroup, want: "error: In a share group"},
+	{settings: "group.instance.id=a", kind: plan.ShareGroup, want: "error: In a share group"},
+	{settings: newProtocol, kind: plan.ShareGroup, want: "error: In a share group"},
+	{settings: "group.remote.assignor=range", kind: plan.ShareGroup, want: "error: In a share group"},
+	{settings: "interceptor.classes=com.acme.Trace", kind: plan.ShareGroup, want: "error: In a share group"},
+	{settings: strategy + javaRange, kind: plan.ShareGroup, want: "error: In a share group"},
+}
+
+func TestJavaValuesAndCombinations(t *testing.T) { runCases(t, plan.Java, javaStartCases) }
+
+func TestJavaNames(t *testing.T) {
+	runCases(t, plan.Java, []checkCase{
+		{settings: "max.poll.record=1", want: `error: the Java client. Did you mean "max.poll.records"?`},
+		{settings: "session.timeout=1", want: `error: "session.timeout.ms"`},
+		{settings: "MAX_POLL_RECORDS=1", want: `error: Write it as "max.poll.records"`},
+		{settings: "fetch.wait.max.ms=1", want: "error: Use fetch.max.wait.ms"},
+		{settings: "queued.min.messages=1", want: "error: a setting of librdkafka"},
+		{settings: "acks=all", want: "warning: only producers"},
+		{settings: "acme.tenant=7", want: "error: name that class"},
+		{settings: "schema.registry.url=http://r spring.json.trusted.packages=* value.deserializer.encoding=UTF-8"},
+		{settings: avro + "specific.avro.reader=true schema.registry.ssl.truststore.location=/t acme.tenant=7"},
+		{settings: avro + "schema.regisrty.url=http://r", want: `error: "schema.registry.url"`},
+		{settings: avro + "max.pol.records=1", want: `error: "max.poll.records"`},
+		{settings: avro + "fetch.everything=1", want: "warning: Unless a plug-in reads it"},
+		{settings: "config.providers=env config.providers.env.class=com.acme.Env session.timeout.ms=${env:T}"},
+		{settings: "session.timeout.ms=${env:T}", want: "error: a whole number"},
+		{settings: "num.stream.threads=2 consumer.max.poll.records=5 group.protocol=streams acks=all", kind: plan.StreamsGroup},
+	})
+}
+
+func TestContradictions(t *testing.T) {
+	runCases(t, plan.Java, []checkCase{
+		{settings: "group.id=billing"},
+		{settings: "group.id=biling", want: `error: this is group "billing"`},
+		{settings: "application.id=x", kind: plan.StreamsGroup, want: `error: this is group "billing"`},
+		{settings: "group.protocol=classic", protocol: plan.KIP848, want: `error: protocol = "consumer"`},
+		{settings: newProtocol, protocol: plan.Classic, want: `error: protocol = "classic"`},
+		{settings: newProtocol + "group.remote.assignor=range", assignor: "uniform", want: `error: assignor = "uniform"`},
+		{settings: strategy + javaRange, assignor: "sticky", want: "error: offers only range"},
+		{settings: strategy + javaRange + "," + javaCoop, assignor: cooperativeSticky, want: "warning: choose range"},
+		{settings: "", assignor: cooperativeSticky, want: "warning: by default"},
+		{settings: strategy + "com.acme.Assignor", assignor: "acme"},
+	})
+}
+
+func TestLibrdkafka(t *testing.T) {
+	runCases(t, plan.Librdkafka, []checkCase{
+		{settings: "enable.auto.commit=0 auto.offset.reset=Smallest debug=cgrp,fetch go.events.channel.enable=true"},
+		{settings: "max.poll.records=200", want: "error: a setting of the Java client, and this block is for librdkafka"},
+		{settings: "fetch.max.wait.ms=1", want: "error: Use fetch.wait.max.ms"},
+		{settings: "sesion.timeout.ms=1", want: `error: librdkafka. Did you mean "session.timeout.ms"?`},
+		{settings: "schema.registry.url=http://r", want: "error: would refuse to start"},
+		{settings: "plugin.library.paths=monitor confluent.monitoring.interceptor.topic=t"},
+		{settings: "request.timeout.ms=1000", want: "warning: only producers"},
+		{settings: "auto.offset.reset=none", want: "error: smallest"},
+		{settings: "fetch.min.bytes=010", want: "error: no leading zero"},
+		{settings: "max.partition.fetch.bytes=0", want: "error: from 1 to"},
+		{settings: "sasl.mechanism=PLAIN sasl.mechanisms=GSSAPI", want: "error: two names for one setting"},
+		{settings: "heartbeat.interval.ms=45000", want: "error: must be below"},
+		{settings: "max.poll.interval.ms=45000"},
+		{settings: "max.poll.interval.ms=44999", want: "error: too low for session.timeout.ms"},
+		{settings: "session.timeout.ms=300001", want: "error: max.poll.interval.ms (300000 by default)"},
+		{settings: newProtocol + "max.poll.interval.ms=10000"},
+		{settings: strategy + "roundrobin,range"},
+		{settings: strategy + "range,cooperative-sticky", want: "error: refuses to mix"},
+		{settings: strategy + "sticky", want: "error: range, roundrobin or cooperative-sticky"},
+		{settings: newProtocol + "session.timeout.ms=45000", want: "error: the group's config"},
+		{settings: newProtocol + strategy + "range", want: "error: the group's config"},
+		{settings: newProtocol + strategy, want: "error: the group's config"},
+		{settings: "debug=", want: "error: more than empty"},
+		{settings: "group.remote.assignor=range", want: "warning: only with group.protocol=consumer"},
+		{settings: "fetch.max.bytes=999999", want: "error: too low for message.max.bytes"},
+		{settings: "receive.message.max.bytes=52429311", want: "error: Raise the first to 52429312"},
+		{settings: "queued.max.messages.kbytes=1024 receive.message.max.bytes=2000000"},
+		{settings: "reconnect.backoff.ms=10001", want: "error: reconnect.backoff.max.ms"},
+		{settings: "", kind: plan.ShareGroup, want: "warning: only for consumer groups"},
+	})
+}
+
+func TestMeaningForAPlan(t *testing.T) {
+	share := checkCase{kind: plan.ShareGroup}.group(plan.Java)
+	share.Config = map[string]string{"share.isolation.level": "read_committed", "share.auto.offset.reset": "earliest"}
+	for i, c := range []struct {
+		group                      *plan.Desired
+		readCommitted, startsAtEnd bool
+		assignors                  []string
+	}{
+		{group(plan.Java), false, true, nil},
+		{group(plan.Librdkafka), true, true, nil},
+		{group(plan.Java, "isolation.level= read_committed", "auto.offset.reset=none"), true, false, nil},
+		{group(plan.Librdkafka, "isolation.level=read_uncommitted", "auto.offset.reset=END"), false, true, nil},
+		{group(plan.Librdkafka, "topic.auto.offset.reset=smallest", strategy+"roundrobin, range"), true, false, []string{"roundrobin", "range"}},
+		{group(plan.Java, strategy+javaCoop+", "+javaRange), false, true, []string{cooperativeSticky, "range"}},
+		{group(plan.Java, strategy+javaRange+",com.acme.Assignor"), false, true, nil},
+		{share, true, false, nil},
+		{checkCase{settings: "processing.guarantee=exactly_once_v2", kind: plan.StreamsGroup}.group(plan.Java), true, false, nil},
+	} {
+		diags := Check(c.group)
+		if got := c.group.Client; diags != nil || got.ReadCommitted != c.readCommitted || got.StartsAtEnd != c.startsAtEnd ||
+			!slices.Equal(got.Assignors, c.assignors) {
+			t.Errorf("case %d: got %+v and %v", i, got, diags)
+		}
+	}
+}
+
+func TestFindingsHoldNoSecret(t *testing.T) {
+	oneLine := group(plan.Java, "max.poll.records=0", "ssl.key.password=hunter2")
+	for name, p := range oneLine.Client.Properties {
+		p.Pos = plan.Pos{File: "f.hcl", Line: 1, Source: `{ "max.poll.records" = 0, "ssl.key.password" = "hunter2" }`}
+		oneLine.Client.Properties[name] = p
+	}
+	for _, g := range []*plan.Desired{
+		oneLine,
+		group(plan.Java, "sasl.password=hunter2"),
+		group(plan.Java, "bootstrap.servers=https://me:hunter2@kafka"),
+		group(plan.Librdkafka, "sasl.pasword=hunter2"),
+		group(plan.Librdkafka, "sasl.oauthbearer.client.secret=hunter2", "sasl.oauthbearer.client.credentials.client.secret=hunter2!"),
+	} {
+		diags := Check(g)
+		if text := fmt.Sprintf("%#v", diags); !diags.HasErrors() || strings.Contains(text, "hunter2") {
+			t.Errorf("got %s", text)
+		}
+	}
+}
+
+func TestIsSecret(t *testing.T) {
+	for want, names := range map[bool]string{
+		true: "sasl.jaas.config ssl.keystore.key ssl.key.pem sasl.password basic.auth.user.info bearer.auth.token " +
+			"sasl.oauthbearer.assertion.private.key.pem acme.apiKey SASL_PASSWORD",
+		false: "ssl.key.location key.deserializer sasl.username basic.auth.credentials.source ssl.ca.pem " +
+			"sasl.oauthbearer.token.endpoint.url sasl.oauthbearer.client.credentials.client.id",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if IsSecret(name) != want {
+				t.Errorf("IsSecret(%q) is not %v", name, want)
+			}
+		}
+	}
+}

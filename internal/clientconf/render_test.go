@@ -1,0 +1,109 @@
+package clientconf
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"kplan/plan"
+)
+
+var brokers = []string{"a:9092", "b:9092"}
+
+func TestRender(t *testing.T) {
+	bare := &plan.Desired{GroupID: plan.GroupID{Name: "007"}, Protocol: plan.KIP848}
+	odd := group(plan.Java, "client.id= é😀\\\n", "a b:c=#!")
+	odd.Name = "${x} 'y'"
+	native := group(plan.Librdkafka, `client.id=é\x`, "metadata.broker.list=inner:9092", "log_level=3", "plugin.library.paths=p")
+	for _, c := range []struct {
+		group  *plan.Desired
+		format Format
+		want   string
+	}{
+		{bare, Properties, "bootstrap.servers=a:9092,b:9092\ngroup.id=007\ngroup.protocol=consumer\n"},
+		{bare, Env, "KAFKA_BOOTSTRAP_SERVERS=a:9092,b:9092\nKAFKA_GROUP_ID=007\nKAFKA_GROUP_PROTOCOL=consumer\n"},
+		{bare, JSON, "{\n  \"bootstrap.servers\": \"a:9092,b:9092\",\n  \"group.id\": \"007\",\n  \"group.protocol\": \"consumer\"\n}\n"},
+		{odd, Properties, `a\ b\:c=#!` + "\nbootstrap.servers=a:9092,b:9092\n" + `client.id=\ \u00E9\uD83D\uDE00\\\n` + "\ngroup.id=${x} 'y'\n"},
+		{native, Properties, "plugin.library.paths=p\nclient.id=é\\x\ngroup.id=billing\nlog_level=3\nmetadata.broker.list=inner:9092\n"},
+		{native, Env, "KAFKA_PLUGIN_LIBRARY_PATHS=p\nKAFKA_CLIENT_ID='é\\x'\nKAFKA_GROUP_ID=billing\nKAFKA_LOG__LEVEL=3\nKAFKA_METADATA_BROKER_LIST=inner:9092\n"},
+		{checkCase{kind: plan.StreamsGroup}.group(plan.Java), Properties, "application.id=billing\nbootstrap.servers=a:9092,b:9092\n"},
+	} {
+		if got, diags := Render(c.group, brokers, c.format); string(got) != c.want || diags != nil {
+			t.Errorf("got %q and %v, want %q", got, diags, c.want)
+		}
+	}
+}
+
+func TestRenderLeavesOutSecrets(t *testing.T) {
+	g := group(plan.Java, "sasl.jaas.config=hunter2", "schema.registry.url=https://me:hunter2@registry", "sasl.mechanism=PLAIN")
+	for _, f := range []Format{Properties, Env, JSON} {
+		file, diags := Render(g, brokers, f)
+		if all := fmt.Sprintf("%s %#v", file, diags); strings.Contains(all, "hunter2") || !strings.Contains(string(file), "PLAIN") ||
+			len(diags) != 1 || !strings.Contains(diags[0].Detail, "sasl.jaas.config, schema.registry.url") {
+			t.Errorf("got %s", all)
+		}
+	}
+}
+
+func TestRenderRefusesWhatWouldBeMisread(t *testing.T) {
+	for _, c := range []struct {
+		group   *plan.Desired
+		brokers []string
+		format  Format
+		want    string
+	}{
+		{group(plan.Java), nil, JSON, "No broker's address"},
+		{&plan.Desired{GroupID: plan.GroupID{Name: "billing "}}, brokers, JSON, "another group"},
+		{group(plan.Librdkafka, "ssl.ca.pem=one\ntwo"), brokers, Properties, "line break"},
+		{group(plan.Java, "$(date)=1"), brokers, Env, "its name has characters"},
+		{group(plan.Java, "acme.id=1", "acme.ID=2"), brokers, Env, "both be KAFKA_ACME_ID"},
+		{group(plan.Java, "client.id=\x00"), brokers, Env, "NUL"},
+	} {
+		if file, diags := Render(c.group, c.brokers, c.format); file != nil || !strings.Contains(diags.Error(), c.want) {
+			t.Errorf("got %q and %v, want %q", file, diags, c.want)
+		}
+	}
+}
+
+// oddValues are those that an encoder is likely to get wrong.
+var oddValues = []string{
+	"", " two  spaces ", "it's", `"q"`, `back\slash\`, "$HOME", "$(echo x)", "`echo x`", "a;b&c|d>e", "~", "a:~", "*", "#x", "!x",
+	"one\ntwo\r\n", "\ttab\f", `\u0041`, "é漢😀\u0085",
+}
+
+func TestShellSourcesEnv(t *testing.T) {
+	shell, err := exec.LookPath("sh")
+	if err != nil {
+		t.Skip("no shell")
+	}
+	for _, value := range oddValues {
+		file, diags := Render(group(plan.Java, "client.id="+value), brokers, Env)
+		out, err := exec.CommandContext(t.Context(), shell, "-euc", string(file)+`printf %s "$KAFKA_CLIENT_ID"`).CombinedOutput()
+		if string(out) != value || err != nil || diags != nil {
+			t.Errorf("%q became %q: %v, %v", value, out, err, diags)
+		}
+	}
+}
+
+func TestParseFormat(t *testing.T) {
+	if f, err := ParseFormat("env"); err != nil || f.Extension() != ".env" {
+		t.Errorf("got %q, %v", f, err)
+	}
+	if _, err := ParseFormat("yaml"); err == nil || !strings.Contains(err.Error(), "properties, env or json") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func BenchmarkCheckAndRender(b *testing.B) {
+	g := group(plan.Java, strings.Fields(avro+"max.poll.records=200 auto.offset.reset=earliest session.timeout.ms=30000 "+
+		"schema.registry.url=http://r spring.json.trusted.packages=* acme.tenant.identifier=7")...)
+	for b.Loop() {
+		if diags := Check(g); diags != nil {
+			b.Fatal(diags)
+		}
+		if _, diags := Render(g, brokers, Properties); diags != nil {
+			b.Fatal(diags)
+		}
+	}
+}
