@@ -120,19 +120,19 @@ func (b *budget) yamlValue(node *yaml.Node, depth int) (cty.Value, error) {
 		return cty.TupleVal(items), nil
 	}
 	var integer int64
-	switch tag := node.ShortTag(); {
-	case tag == "!!null":
+	switch tag := node.ShortTag(); tag {
+	case "!!null":
 		return cty.NullVal(anyType), nil
-	case tag == "!!bool":
+	case "!!bool":
 		return cty.BoolVal(strings.EqualFold(node.Value, "true")), nil
-	case tag == "!!int" || tag == "!!float":
+	case "!!int", "!!float":
 		// Decimal comes first, so that 010 is ten, as in YAML 1.2.
 		v, err := b.toPrimitive(cty.StringVal(node.Value), cty.Number)
 		if err != nil && tag == "!!int" && node.Decode(&integer) == nil {
 			return cty.NumberIntVal(integer), nil
 		}
 		return v, err
-	case tag == "!!str" || tag == "!!timestamp":
+	case "!!str", "!!timestamp":
 		return newString(node.Value)
 	}
 	return cty.NilVal, discreetf("the tag on line %d is not supported", node.Line)

@@ -26,19 +26,13 @@ type named struct {
 // expand calls decode for each instance of a block. It returns false if some could not be named.
 func (d *decoder) expand(template *body, decode func(named)) bool {
 	label, labelAt := template.block.Labels[0], header(template.block)
-	v, sensitive, ok := template.markedValue("for_each")
-	if template.attribute("for_each") == nil {
+	attr := template.attribute("for_each")
+	if attr == nil {
 		return d.instantiate(named{template, label, labelAt}, decode)
 	}
-	if !template.failed {
-		template.checkForEach(v, ok)
-	}
-	if template.failed {
-		return false
-	}
-	// Values may be sensitive, each to be judged where it is used. Keys become names.
-	if sensitive && v.IsMarked() {
-		template.failSensitive("for_each")
+	// The values are not weighed here. Each is, and is judged if sensitive, where it is used.
+	v, ok := d.evalWhole(attr.Expr, template.scope)
+	if !ok || !template.checkForEach(v) {
 		return false
 	}
 	outer, complete := d.instance, true
@@ -58,17 +52,20 @@ func (d *decoder) expand(template *body, decode func(named)) bool {
 	return complete
 }
 
-func (b *body) checkForEach(v cty.Value, set bool) {
-	v, _ = unmark(v)
+func (b *body) checkForEach(v cty.Value) bool {
 	switch ty := v.Type(); {
-	case set && isMap(v), set && isSequence(v) && v.LengthInt() == 0, set && ty.Equals(cty.Set(cty.String)):
-	case set && ty.IsSetType():
+	case v.IsMarked():
+		b.failSensitive("for_each")
+	case isMap(v), isSequence(v) && (v.LengthInt() == 0 || ty.Equals(cty.Set(cty.String))):
+		return true
+	case isSequence(v) && ty.IsSetType():
 		b.fail("for_each", "Invalid for_each", "for_each takes a set only of strings. Make a map, as in { for x in ... : x.name => x }.")
-	case set && isSequence(v):
+	case isSequence(v):
 		b.fail("for_each", "Invalid for_each", "for_each takes a map or a set of strings, and this is a list. Put toset() around a list of strings.")
 	default:
 		b.fail("for_each", "Invalid for_each", "for_each takes a map or a set of strings, and this is %s. For no blocks, use {}.", describe(v))
 	}
+	return false
 }
 
 func (d *decoder) instantiate(n named, decode func(named)) bool {

@@ -1,8 +1,6 @@
 package hcl
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -17,9 +15,7 @@ func loader(f *testing.F) func(t *testing.T, text string) (*plan.Config, plan.Di
 		if strings.Contains(text, "file") {
 			t.Skip("it could read outside the folder")
 		}
-		if err := os.WriteFile(filepath.Join(dir, "main.hcl"), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		files{"main.hcl": text}.writeTo(t, dir)
 		config, diags := Load(Options{Dir: dir})
 		if _, partial := LoadClusters(Options{Dir: dir}); partial.HasErrors() && !diags.HasErrors() {
 			t.Fatalf("only LoadClusters fails: %v", partial)

@@ -151,11 +151,10 @@ func (d *decoder) merge(b named, desired *plan.Desired, onlyResets bool) {
 		} else if desired.Type != "" && desired.Type != g.Type {
 			b.fail("type", "Conflicting types", "%s is a %s group here, and a %s group at %s.", quote(desired.Address()), desired.Type, g.Type, g.typedAt)
 		}
-		groupType, resets := g.Type, append(g.Resets, desired.Resets...)
-		if !onlyResets {
+		if g.Resets = append(g.Resets, desired.Resets...); !onlyResets {
+			desired.Type, desired.Resets = g.Type, g.Resets
 			g.Desired = desired
 		}
-		g.Type, g.Resets = groupType, resets
 	}
 	if g.last = b.block; !onlyResets {
 		g.main = b.block

@@ -125,7 +125,7 @@ func (d *decoder) parseFiles(paths []string, inputs []VarArg) []*source {
 		tokens += takeCensus(s.text).tokens
 		checkTotalTokens(tokens)
 		if s.pieces = split(s); d.clustersOnly && !secret {
-			s.pieces = withoutTrailingGroups(s.pieces)
+			s.pieces = withoutTrailingGroups(s)
 		}
 		all = append(all, s)
 	}

@@ -20,6 +20,12 @@ type files map[string]string
 func (fs files) write(t testing.TB) string {
 	t.Helper()
 	dir := t.TempDir()
+	fs.writeTo(t, dir)
+	return dir
+}
+
+func (fs files) writeTo(t testing.TB, dir string) {
+	t.Helper()
 	for name, content := range fs {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -29,7 +35,6 @@ func (fs files) write(t testing.TB) string {
 			t.Fatal(err)
 		}
 	}
-	return dir
 }
 
 func mustLoad(t testing.TB, o Options) *plan.Config {
@@ -321,6 +326,7 @@ func TestLoadClusters(t *testing.T) {
 		"wrong value":            {"main.hcl": cluster + `group "g" { type = var.unset }`},
 		"syntax in another file": {"main.hcl": cluster, "groups.hcl": `group "g" { cluster = `},
 		"syntax in the same":     {"main.hcl": "group \"g\" {\n  limits {\n" + cluster + `group "h" { = }`},
+		"a long heredoc":         {"main.hcl": cluster + "locals {\n json = <<EOT\n" + strings.Repeat("{\n}\n", 499) + "EOT\n}\ngroup \"g\" {} /* note */"},
 		"many groups":            {"main.hcl": literalFleet(100) + cluster + literalFleet(100)},
 	} {
 		t.Run(name, func(t *testing.T) {

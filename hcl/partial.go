@@ -4,10 +4,17 @@ import "strings"
 
 // This file lets LoadClusters pass over group blocks, whether they are many or broken.
 
+// opaque opens the only kinds of text in which what looks like the edge of a block may not be one.
+var opaque = []string{"/*", "<<"}
+
 // withoutTrailingGroups drops the pieces after the last that could hold anything but groups. A file
 // that import wrote is then parsed only as far as its cluster block.
-func withoutTrailingGroups(pieces []*piece) []*piece {
-	words := []string{"cluster", "state", "limits", "variable", "locals", "*/", "<<"}
+func withoutTrailingGroups(s *source) []*piece {
+	pieces := s.pieces
+	if containsAny(s.text, opaque) {
+		return pieces
+	}
+	words := []string{"cluster", "state", "limits", "variable", "locals"}
 	for len(pieces) > 0 && !containsAny(pieces[len(pieces)-1].text(), words) {
 		pieces = pieces[:len(pieces)-1]
 	}
@@ -24,11 +31,12 @@ func parseAroundGroups(s *source) bool {
 	s.retried = true
 	var text strings.Builder
 	for _, stanza := range stanzas(s.text) {
-		if !stanza.isGroup() {
+		switch {
+		case !stanza.isGroup():
 			text.WriteString(stanza.text)
-		} else if containsAny(stanza.text, []string{"/*", "<<"}) {
+		case containsAny(stanza.text, opaque):
 			return false
-		} else {
+		default:
 			text.WriteString(strings.Repeat("\n", strings.Count(stanza.text, "\n")))
 		}
 	}
