@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"kplan/plan"
 )
 
 // maxPreamble bounds the lines above the first header or row, the tools' messages aside.
@@ -100,15 +102,26 @@ func (t *table) skipComment(number int, line string) {
 	}
 }
 
-// readToolMessage handles what the Java tools print among their rows, and reports whether the line
-// is such a message.
-func (t *table) readToolMessage(number int, line string) bool {
+// toolMessage returns the severity and text of a message that the Java tools printed among their rows.
+// The severity is empty for any other line.
+func toolMessage(line string) (plan.Severity, string) {
 	message := strings.Trim(line, delimiters+` "`)
 	switch {
 	case strings.HasPrefix(message, "Error:"):
+		return plan.Error, message
+	case strings.HasPrefix(message, "Warn:"), strings.HasPrefix(message, "Warning:"):
+		return plan.Warning, message
+	}
+	return "", message
+}
+
+// readToolMessage passes a tool's message on, and reports whether the line is one.
+func (t *table) readToolMessage(number int, line string) bool {
+	switch severity, message := toolMessage(line); severity {
+	case plan.Error:
 		t.errorf(number, "Offsets file records a failed export", "The tool that wrote this file said %q, so rows are missing. "+
 			"Export again; kplan export also works while a group runs.", excerpt(message))
-	case strings.HasPrefix(message, "Warn:"), strings.HasPrefix(message, "Warning:"):
+	case plan.Warning:
 		t.warningf(number, "Warning in offsets file", "The tool that wrote this file said %q.", excerpt(message))
 	default:
 		return strings.HasSuffix(message, "' has no active members.")

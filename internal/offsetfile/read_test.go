@@ -143,6 +143,7 @@ func TestRejects(t *testing.T) {
 		{"t;0;1,234", 1, "ambiguous"},
 		{"t,0,42.000", 1, "ambiguous"},
 		{"t,0,1.23E+11", 1, "rounded"},
+		{"Warn: Partition 0 from topic t is empty.\nt,0,1E+02", 2, "rounded"},
 		{"t,0,4.5", 1, "not a whole number"},
 		{"t,0,0x10", 1, "not a whole number"},
 		{"t,0,-", 1, "not a whole number"},

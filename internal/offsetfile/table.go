@@ -78,7 +78,9 @@ func findSeparator(text string) separator {
 				return separator(d)
 			}
 		}
-		blanksFit = blanksFit || makesSense(line, blanks)
+		// The tools' messages mention topics and partitions, as a header does.
+		severity, _ := toolMessage(line)
+		blanksFit = blanksFit || severity == "" && makesSense(line, blanks)
 	}
 	if !blanksFit {
 		// The file will be refused; the choice only decides how well the errors read.
