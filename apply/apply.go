@@ -29,7 +29,7 @@ type Clusters interface {
 
 // Options adjusts a run.
 type Options struct {
-	Info state.RunInfo
+	Info plan.RunInfo
 	// Timeout bounds each hand-over, and the wait for a group to stop.
 	Timeout     time.Duration
 	LockTimeout time.Duration
@@ -81,6 +81,9 @@ func Run(ctx context.Context, p *plan.Plan, clusters Clusters, o Options) (*plan
 	r := &run{
 		Options: o, plan: p, clusters: clusters, observer: observe.Observer{Client: clusters.Client, Stable: true},
 		sites: map[plan.ClusterName]*site{}, report: &plan.Report{}, connections: semaphore.NewWeighted(plan.MaxMembers),
+	}
+	if len(p.Groups) == 0 {
+		return r.report, nil
 	}
 	if err := r.awaitIdle(ctx); err != nil {
 		return nil, err
@@ -163,7 +166,7 @@ func (r *run) finish(ctx context.Context) error {
 	defer cancel()
 	return r.eachSite(func(s *site) error {
 		part := plan.Report{Groups: slices.DeleteFunc(slices.Clone(s.groups), func(a *plan.Applied) bool { return !a.Acts() })}
-		err := s.ledger.Finish(ctx, s.unrecorded, state.Ending{Outcome: part.Outcome(), Summary: part.Summary()})
+		err := s.ledger.Finish(ctx, s.unrecorded, plan.Ending{Outcome: part.Outcome(), Summary: part.Summary()})
 		if len(s.unrecorded) == 0 {
 			return nil
 		}

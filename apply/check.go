@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,15 +127,23 @@ func (r *run) lock(ctx context.Context) (map[plan.ClusterName]*plan.Facts, error
 		s := &site{client: client, ledger: ledger.Begin(r.Info), topics: map[string]plan.TopicID{}, unrecorded: map[string]plan.Result{}}
 		r.sites[cluster] = s
 		var err error
-		if facts[cluster], err = s.ledger.Lock(ctx, names[cluster], LockOptions(cluster, r.Options)); err != nil {
+		if facts[cluster], err = s.ledger.Lock(ctx, names[cluster], r.lockOptions(cluster)); err != nil {
 			return nil, err
 		}
 	}
 	return facts, nil
 }
 
-// LockOptions returns the options for locking groups of a cluster as a run would.
-func LockOptions(cluster plan.ClusterName, o Options) state.LockOptions {
+// AwaitLock returns once the runs that hold any of the groups' locks have ended or are known to be dead.
+func AwaitLock(ctx context.Context, ledger *state.Ledger, cluster plan.ClusterName, groups []string, o Options) error {
+	run := ledger.Begin(o.Info)
+	_, err := run.Lock(ctx, groups, o.lockOptions(cluster))
+	ctx, cancel := cleanup(ctx)
+	defer cancel()
+	return cmp.Or(err, run.Finish(ctx, nil, plan.Ending{}))
+}
+
+func (o Options) lockOptions(cluster plan.ClusterName) state.LockOptions {
 	return state.LockOptions{Timeout: o.LockTimeout, Waiting: func(h state.Holder) {
 		if o.Progress != nil {
 			o.Progress(plan.GroupID{Cluster: cluster, Name: h.Group}.Address(), fmt.Sprintf("waiting for the lock, held by run %s (%s)", h.Run, h.User))

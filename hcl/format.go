@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -17,6 +18,7 @@ import (
 const (
 	configSuffix    = ".hcl"
 	variablesSuffix = ".kpvars"
+	byteOrderMark   = "\ufeff"
 )
 
 // Files lists the .hcl and .kpvars files in a folder, each joined to dir: a folder's own in order
@@ -60,8 +62,8 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// Format lays a file out in the standard way, with LF line ends and no byte order mark. It returns
-// nil for a file with syntax errors. The name is for diagnostics.
+// Format lays a file out in the standard way, keeping its byte order mark and its kind of line end.
+// It returns nil for a file with syntax errors. The name is for diagnostics.
 func Format(name string, src []byte) ([]byte, plan.Diagnostics) {
 	text, err := decodeText(src)
 	if err != nil {
@@ -83,5 +85,36 @@ func Format(name string, src []byte) ([]byte, plan.Diagnostics) {
 	}
 	formatted := make([][]byte, len(s.pieces))
 	eachPiece(s.pieces, func(i int) { formatted[i] = hclwrite.Format([]byte(s.pieces[i].text())) })
-	return bytes.Join(formatted, nil), nil
+	out := bytes.Join(formatted, nil)
+	if bytes.Contains(src, []byte("\r\n")) {
+		out = bytes.ReplaceAll(out, []byte("\n"), []byte("\r\n"))
+	}
+	if bytes.HasPrefix(src, []byte(byteOrderMark)) {
+		out = append([]byte(byteOrderMark), out...)
+	}
+	return out, nil
 }
+
+// Mask returns a file's text for showing in a diff. Each line that may hold a secret keeps its
+// layout and the name before its equals sign, and has the rest starred out.
+func Mask(name string, src []byte) []byte {
+	text, err := decodeText(src)
+	if err != nil {
+		return nil
+	}
+	s := &source{name: name, text: text, secret: strings.HasSuffix(name, variablesSuffix)}
+	hideSuspectText([]*source{s})
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if s.hides(i + 1) {
+			kept := lineOpening.FindString(line)
+			lines[i] = kept + lineContent.ReplaceAllString(line[len(kept):], "***")
+		}
+	}
+	return []byte(strings.Join(lines, "\n"))
+}
+
+var (
+	lineOpening = regexp.MustCompile(`^\s*[\w-]{1,24}\s*(=\s|=\s*"|\{)`)
+	lineContent = regexp.MustCompile(`[^\s{}\[\]"]+`)
+)

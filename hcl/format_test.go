@@ -11,7 +11,7 @@ func TestFormat(t *testing.T) {
 	for src, want := range map[string]string{
 		"":    "",
 		messy: tidy,
-		"\ufeff" + strings.ReplaceAll(messy, "\n", "\r\n"): tidy,
+		"\ufeff" + strings.ReplaceAll(messy, "\n", "\r\n"): "\ufeff" + strings.ReplaceAll(tidy, "\n", "\r\n"),
 		strings.Repeat(messy, 500):                         strings.Repeat(tidy, 500),
 	} {
 		got, diags := Format("a.hcl", []byte(src))

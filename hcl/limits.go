@@ -11,7 +11,8 @@ import (
 // The limits that docs/language.md states. Together they keep any input to a few seconds and well
 // under 1 GiB.
 const (
-	maxFileBytes  = 16 << 20
+	// MaxFileBytes bounds one file.
+	MaxFileBytes  = 16 << 20
 	maxTotalBytes = 32 << 20
 	// The lexer holds about 100 bytes for each token of the text that it is given.
 	maxPieceTokens = 1_000_000

@@ -57,8 +57,8 @@ func runawayCases() []runawayCase {
 	}
 	const megabyte = `format("%1000000s", "")`
 	return []runawayCase{
-		{"file size", "limit of 16 MiB", func() string { return strings.Repeat(" ", maxFileBytes+1) }},
-		{"tokens", "words and punctuation marks in the files", func() string { return strings.Repeat(",", maxFileBytes) }},
+		{"file size", "limit of 16 MiB", func() string { return strings.Repeat(" ", MaxFileBytes+1) }},
+		{"tokens", "words and punctuation marks in the files", func() string { return strings.Repeat(",", MaxFileBytes) }},
 		{"tokens in a block", "Block too large", func() string { return expression("[" + strings.Repeat("1,", maxPieceTokens) + "]") }},
 		{"most tokens", work, func() string {
 			return expression("[for a in range(1e4) : range(a, 1e5)]") +

@@ -46,7 +46,7 @@ func readFile(path string) (string, error) {
 		return "", withoutPath(err)
 	}
 	defer f.Close()
-	content, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	content, err := io.ReadAll(io.LimitReader(f, MaxFileBytes+1))
 	if err != nil {
 		return "", withoutPath(err)
 	}
@@ -63,13 +63,13 @@ func withoutPath(err error) error {
 // decodeText takes UTF-8, and drops a byte order mark and the CR of each CRLF.
 func decodeText(content []byte) (string, error) {
 	switch {
-	case len(content) > maxFileBytes:
-		return "", fmt.Errorf("it is larger than the limit of %d MiB; split it", maxFileBytes>>20)
+	case len(content) > MaxFileBytes:
+		return "", fmt.Errorf("it is larger than the limit of %d MiB; split it", MaxFileBytes>>20)
 	case bytes.HasPrefix(content, []byte("\xff\xfe")), bytes.HasPrefix(content, []byte("\xfe\xff")),
 		bytes.IndexByte(content[:min(len(content), 2)], 0) >= 0:
 		return "", errors.New("it is UTF-16, which Windows PowerShell's > writes; save it as UTF-8")
 	}
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n"), nil
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), byteOrderMark), "\r\n", "\n"), nil
 }
 
 // line returns the text of a line, counting from 1.

@@ -22,6 +22,9 @@ func Compute(in Input, w World) (*Plan, Needs, Diagnostics) {
 	p := &Plan{Created: w.Now, Clusters: map[ClusterName]*Pin{}}
 	var errs Diagnostics
 	for _, want := range slices.SortedFunc(slices.Values(in.Groups), func(a, b *Desired) int { return a.Compare(b.GroupID) }) {
+		if want.onlyRecords() {
+			continue
+		}
 		live := r.group(want.GroupID)
 		if live == nil {
 			continue

@@ -101,6 +101,12 @@ type Desired struct {
 
 func (g *Desired) readsCommitted() bool { return g.Client != nil && g.Client.ReadCommitted }
 
+// onlyRecords reports whether the group is in the files only for the record of past runs.
+func (g *Desired) onlyRecords() bool {
+	standing := len(g.Subscriptions) > 0 || g.Config != nil || g.Delete || g.Client != nil || g.Protocol != "" || g.Assignor != ""
+	return !standing && len(g.Resets) > 0 && !slices.ContainsFunc(g.Resets, func(r Reset) bool { return r.Applied == "" })
+}
+
 // covers reports whether any subscription covers the topic.
 func (g *Desired) covers(topic string) bool {
 	return slices.ContainsFunc(g.Subscriptions, func(s Subscription) bool { return s.matches(topic) })
@@ -181,6 +187,3 @@ type Reset struct {
 	// Pos is the block's header, and ToPos its target.
 	Pos, ToPos Pos
 }
-
-// RunID names one apply in the ledger.
-type RunID string

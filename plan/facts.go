@@ -266,7 +266,7 @@ func (r *Reset) fingerprint(group GroupID) string {
 		// Cluster labels are local to a folder, and change when a migration ends.
 		fmt.Fprintf(hash, " %q %t %q", t.Source.Name, t.Source.Cluster != group.Cluster, r.SourceTopic)
 	case FromFile:
-		for _, row := range sortedRows(t.rowsFor(group.Name)) {
+		for _, row := range sortedRows(t.RowsFor(group.Name)) {
 			fmt.Fprintf(hash, " %s=%d", row.Partition, row.Offset)
 		}
 	case Earliest, Latest, Nearest:

@@ -61,8 +61,8 @@ type World struct {
 const speculativeSeeks = 4
 
 // FirstLookups returns what a plan of these groups will probably need. Fetching it beside the
-// ledger's facts lets most plans finish without a second look.
-func FirstLookups(groups []*Desired, now time.Time) Needs {
+// ledger's facts lets most plans finish without a second look. What the world has is left out.
+func FirstLookups(groups []*Desired, w World) Needs {
 	needs := Needs{}
 	seeks := map[ClusterName]Set[Seek]{}
 	for _, g := range groups {
@@ -80,12 +80,15 @@ func FirstLookups(groups []*Desired, now time.Time) Needs {
 			}
 		}
 		l.Topics.Add(subscribed...)
+		if g.Undo != nil {
+			l.Topics.Add(g.Undo.Entry.Partitions.Topics()...)
+		}
 		for _, r := range g.Resets {
 			if r.Applied != "" {
 				continue
 			}
 			l.Topics.Add(r.Topics...)
-			millis, seeking := r.To.seekMillis(now, g.readsCommitted())
+			millis, seeking := r.To.seekMillis(w.Now, g.readsCommitted())
 			if !seeking {
 				continue
 			}
@@ -104,6 +107,10 @@ func FirstLookups(groups []*Desired, now time.Time) Needs {
 		if len(wanted) <= speculativeSeeks {
 			needs[cluster].Seeks = wanted
 		}
+	}
+	for cluster, s := range w.Snapshots {
+		maps.DeleteFunc(needs.On(cluster).Groups, func(name string, _ bool) bool { return s.Groups[name] != nil })
+		maps.DeleteFunc(needs.On(cluster).Topics, func(name string, _ bool) bool { return s.Topics[name] != nil })
 	}
 	return needs
 }

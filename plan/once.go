@@ -160,12 +160,8 @@ func Outstanding(s Selected, w World) (*Plan, []Pending) {
 func (p *Plan) NeedsInit() (addresses []string) {
 	for _, g := range p.Groups {
 		for _, m := range g.Moves {
-			switch {
-			case p.Clusters[g.Cluster].Ledger.Initialized, m.Assumed:
-			case m.Cause == CauseReset:
-				addresses = append(addresses, g.AddressOf(m.Name))
-			case m.Cause == CauseDelete && g.State != Missing:
-				addresses = append(addresses, g.Address())
+			if m.Once() && !m.Assumed && g.HasChanges() && !p.Clusters[g.Cluster].Ledger.Initialized {
+				addresses = append(addresses, g.AddressOfMove(&m))
 			}
 		}
 	}

@@ -1,6 +1,10 @@
 package plan
 
-import "slices"
+import (
+	"cmp"
+	"errors"
+	"slices"
+)
 
 // Outcome is how an apply ended for a group, or as a whole.
 type Outcome string
@@ -64,6 +68,26 @@ type Report struct {
 	Groups []*Applied
 	// Err is a failure of the run as a whole, such as a ledger that could not be written.
 	Err error
+	// Notes say what is worth knowing and is no failure of the run.
+	Notes []string
+}
+
+// Refusal is the report of a run that err stopped before it changed anything.
+func (p *Plan) Refusal(err error) *Report {
+	reasons := map[string]string{}
+	refusals, _ := errors.AsType[Diagnostics](err)
+	for _, d := range slices.Backward(refusals) {
+		reasons[d.Address] = d.Detail
+	}
+	r := &Report{Err: err}
+	for _, g := range p.Changed() {
+		a := &Applied{Group: g, Outcome: NotStarted}
+		if a.Result.Error = cmp.Or(reasons[g.Address()], reasons[""]); a.Result.Error != "" {
+			a.Outcome = Refused
+		}
+		r.Groups = append(r.Groups, a)
+	}
+	return r
 }
 
 // Outcome sums up the groups' outcomes.

@@ -198,6 +198,25 @@ func (g *Group) HasChanges() bool {
 // Acts reports whether the plan has a move or a config change, so that it needs an intent.
 func (g *Group) Acts() bool { return len(g.Moves) > 0 || len(g.Configs) > 0 }
 
+// Causes names the moves, and "config" if there are config changes.
+func (g *Group) Causes() (causes []string) {
+	for i := range g.Moves {
+		causes = append(causes, g.Moves[i].Label())
+	}
+	if len(g.Configs) > 0 {
+		causes = append(causes, "config")
+	}
+	return slices.Compact(causes)
+}
+
+// AddressOfMove is the address that -replace and -assume-done take for the move.
+func (g *Group) AddressOfMove(m *Move) string {
+	if m.Cause == CauseReset {
+		return g.AddressOf(m.Name)
+	}
+	return g.Address()
+}
+
 // Changes iterates over every change with its move.
 func (g *Group) Changes(yield func(*Move, Change) bool) {
 	for i := range g.Moves {

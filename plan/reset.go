@@ -139,7 +139,7 @@ func (r *report) existingTopic(w *reader, pos Pos, name string) *LiveTopic {
 }
 
 func (p *groupPlanner) fromFile(r *Reset, mv *mover) {
-	rows := r.To.rowsFor(p.id.Name)
+	rows := r.To.RowsFor(p.id.Name)
 	if len(rows) == 0 {
 		groups := SortedKeys(r.To.Rows.ByGroup)
 		p.fail(mv.pos, "No rows for the group", "%s has rows only for %s.%s", r.To.File, Some(groups), DidYouMean(p.id.Name, groups))
@@ -167,4 +167,42 @@ func selects(topics []string, numbers []int32, p Partition) bool {
 	_, hasTopic := slices.BinarySearch(topics, p.Topic)
 	_, hasNumber := slices.BinarySearch(numbers, p.Number)
 	return (topics == nil || hasTopic) && (numbers == nil || hasNumber)
+}
+
+// Resolve returns where the group's first reset points on each partition, without planning a move.
+// A reset without a target points at the commits. Needs works as in Compute.
+func Resolve(want *Desired, w World) ([]Position, Needs, Diagnostics) {
+	r := newReader(w)
+	live := &LiveGroup{State: Empty}
+	if want.Name != "" {
+		if live = r.group(want.GroupID); live == nil {
+			return nil, r.needs, nil
+		}
+	}
+	p := &groupPlanner{
+		report: report{id: want.GroupID}, reader: r, want: want, live: live,
+		committed: live.Commits.Partitions(), out: &Group{WhenRunning: Wait},
+	}
+	at := maps.Clone(live.Commits)
+	switch reset := &want.Resets[0]; {
+	case live.Err != nil:
+		p.fail(Pos{}, "Cannot read the group", "%v.", live.Err)
+	case reset.To.Kind == "" && live.State != Missing:
+		for _, partition := range p.chosenPartitions(reset) {
+			p.moved.Add(partition)
+		}
+	default:
+		p.reset(reset, Move{Cause: CauseReset}, nil)
+	}
+	if at == nil {
+		at = Commits{}
+	}
+	for _, c := range p.out.Changes {
+		at[c.Partition] = Commit{Offset: c.After}
+	}
+	var positions []Position
+	for _, partition := range p.moved.Sorted() {
+		positions = append(positions, Position{partition, at.At(partition).Offset})
+	}
+	return positions, r.needs, p.errors
 }

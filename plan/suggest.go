@@ -19,12 +19,11 @@ func DidYouMean(given string, known []string) string {
 	var near []candidate
 	folded := strings.ToLower(given)
 	limit := min(3, 1+len(given)/4)
-	params := levenshtein.NewParams().MaxCost(limit + 1)
 	for _, name := range known {
 		if name == given || max(len(name)-len(given), len(given)-len(name)) > limit {
 			continue
 		}
-		if d := levenshtein.Distance(folded, strings.ToLower(name), params); d <= limit {
+		if d := levenshtein.Distance(folded, strings.ToLower(name), nil); d <= limit {
 			near = append(near, candidate{name, d})
 		}
 	}

@@ -93,8 +93,8 @@ func (t Target) seekMillis(now time.Time, committed bool) (millis int64, seeking
 	}
 }
 
-// rowsFor returns the rows of a FromFile target that are meant for a group.
-func (t Target) rowsFor(group string) []OffsetRow {
+// RowsFor returns the rows of a FromFile target that are meant for a group.
+func (t Target) RowsFor(group string) []OffsetRow {
 	if rows, ok := t.Rows.ByGroup[group]; ok {
 		return rows
 	}

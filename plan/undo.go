@@ -5,8 +5,9 @@ import "slices"
 // Undo asks for the way back from one run's changes to a group.
 type Undo struct {
 	// Entry has its Detail loaded.
-	Entry *Entry
-	Clamp bool
+	Entry  *Entry
+	Clamp  bool
+	Limits Limits
 }
 
 func (p *groupPlanner) undo(u *Undo) {
@@ -95,7 +96,7 @@ func (p *groupPlanner) restoreCommits(u *Undo, confirmed PartitionSet) {
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return a.Compare(b.Partition) })
 
-	m := Move{Cause: CauseUndo, Name: string(u.Entry.Run), To: "the commits before it", Clamp: u.Clamp}
+	m := Move{Cause: CauseUndo, Name: string(u.Entry.Run), To: "the commits before it", Clamp: u.Clamp, Limits: u.Limits}
 	mv := p.mover(&m)
 	for _, c := range changes {
 		old := Commit{c.Before, c.BeforeMetadata}

@@ -9,11 +9,9 @@ import (
 	"kplan/plan"
 )
 
-// PastRun is a run as the ledger lists it.
+// PastRun is a run with the way to its detail.
 type PastRun struct {
-	RunInfo
-	// Ending is nil if the run is still going, or was killed.
-	Ending *Ending
+	plan.PastRun
 
 	detail  int64
 	intents int
@@ -32,7 +30,7 @@ func (l *Ledger) Runs(ctx context.Context) ([]*PastRun, error) {
 		case kindRun:
 			var v runValue
 			if v, bad = decode[runValue](r); bad == nil && byID[id] == nil {
-				byID[id] = &PastRun{RunInfo: v.RunInfo, detail: v.Detail, intents: -1}
+				byID[id] = &PastRun{PastRun: plan.PastRun{RunInfo: v.RunInfo}, detail: v.Detail, intents: -1}
 				runs = append(runs, byID[id])
 			}
 		case kindEnd:

@@ -49,7 +49,7 @@ var ErrAbsent = errors.New("the ledger does not exist")
 type Log interface {
 	// Place names the log for messages and saved plans, the same way on every machine.
 	Place() string
-	// Prepare announces that the shards will soon be written. It does nothing that can be seen.
+	// Prepare announces that the shards will soon be written. It changes nothing.
 	Prepare(ctx context.Context, shards []Shard)
 	// Create makes the log exist. It is safe to repeat, also concurrently.
 	Create(ctx context.Context) error

@@ -81,12 +81,12 @@ type (
 	}
 	runValue struct {
 		versioned
-		RunInfo
+		plan.RunInfo
 		Detail int64 `json:"detail"`
 	}
 	endValue struct {
 		versioned
-		Ending
+		plan.Ending
 		// Intents counts the groups that have one.
 		Intents int `json:"intents"`
 	}

@@ -10,20 +10,6 @@ import (
 	"kplan/plan"
 )
 
-// RunInfo says who started a run, and what for. Its JSON form is part of the ledger's format.
-type RunInfo struct {
-	ID   plan.RunID `json:"run"`
-	Time time.Time  `json:"time"`
-	// User is user@host.
-	User    string     `json:"user"`
-	Command string     `json:"command"`
-	Undoes  plan.RunID `json:"undoes,omitempty"`
-	// Groups, Causes and Reasons hold the first few of each, for listings.
-	Groups  []string `json:"groups,omitempty"`
-	Causes  []string `json:"causes,omitempty"`
-	Reasons []string `json:"reasons,omitempty"`
-}
-
 // NewRunID returns an id that sorts by time and is easy to read out.
 func NewRunID(now time.Time) plan.RunID {
 	var random [4]byte
@@ -31,17 +17,10 @@ func NewRunID(now time.Time) plan.RunID {
 	return plan.RunID(now.UTC().Format("20060102-150405-") + hex.EncodeToString(random[:]))
 }
 
-// Ending is how a run ended. Its JSON form is part of the ledger's format.
-type Ending struct {
-	Outcome plan.Outcome `json:"outcome"`
-	// Summary totals the changes that were confirmed.
-	Summary plan.Summary `json:"summary"`
-}
-
 // Run writes one run's records. After Lock, its methods may be called concurrently.
 type Run struct {
 	ledger *Ledger
-	info   RunInfo
+	info   plan.RunInfo
 
 	lease    *lease
 	attempts int
@@ -53,7 +32,7 @@ type Run struct {
 }
 
 // Begin starts a run. It writes nothing.
-func (l *Ledger) Begin(info RunInfo) *Run { return &Run{ledger: l, info: info} }
+func (l *Ledger) Begin(info plan.RunInfo) *Run { return &Run{ledger: l, info: info} }
 
 // Err returns ErrLeaseLost unless the run holds its locks. No write to a group may start then.
 func (r *Run) Err() error {
@@ -113,7 +92,7 @@ func (r *Run) Record(ctx context.Context, results map[string]plan.Result) error 
 }
 
 // Finish writes the remaining results and the run's ending, and releases the locks, all in one step.
-func (r *Run) Finish(ctx context.Context, results map[string]plan.Result, ending Ending) error {
+func (r *Run) Finish(ctx context.Context, results map[string]plan.Result, ending plan.Ending) error {
 	records := r.resultRecords(results)
 	if r.intents > 0 {
 		records = append(records, encode(runShard, key(kindEnd, string(r.info.ID)), endValue{current, ending, r.intents}))

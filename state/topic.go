@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -21,52 +22,57 @@ const DefaultTopic = "_kplan_state"
 type topicLog struct {
 	client *kafka.Client
 	topic  string
+	// checking lets concurrent callers share one look-up.
+	checking sync.Mutex
 }
 
 // Topic returns the log in a topic.
-func Topic(client *kafka.Client, topic string) Log { return &topicLog{client, topic} }
+func Topic(client *kafka.Client, topic string) Log { return &topicLog{client: client, topic: topic} }
 
 func (t *topicLog) Place() string { return fmt.Sprintf("the topic %q", t.topic) }
 
 func (t *topicLog) Prepare(ctx context.Context, shards []Shard) {
-	if meta := t.client.Known(t.topic); meta != nil && len(meta.Leaders) == int(shardCount) {
+	t.client.Warm(ctx, "", kafka.ProduceLane)
+	if meta, err := t.check(ctx); err == nil {
 		for _, shard := range shards {
 			t.client.Warm(ctx, meta.Leaders[shard].Address, kafka.ProduceLane)
 		}
 	}
 }
 
-// check returns nil if the topic exists and has the shape of a ledger.
-func (t *topicLog) check(ctx context.Context) error {
+// check returns the metadata if the topic exists and has the shape of a ledger.
+func (t *topicLog) check(ctx context.Context) (*kafka.Topic, error) {
+	t.checking.Lock()
+	defer t.checking.Unlock()
 	meta := t.client.Known(t.topic)
 	if meta == nil || meta.Err != nil {
 		t.client.Warm(ctx, "", kafka.FetchLane)
 		topics, err := t.client.Topics(ctx, t.topic)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		meta = topics[t.topic]
 	}
 	switch {
 	case errors.Is(meta.Err, kerr.UnknownTopicOrPartition):
-		return ErrAbsent
+		return nil, ErrAbsent
 	case plan.IsDenied(meta.Err):
 		// Read implies Describe, so that is the one to ask for.
-		return plan.TopicDenied(plan.OpRead, t.topic)
+		return nil, plan.TopicDenied(plan.OpRead, t.topic)
 	case meta.Err != nil:
-		return meta.Err
+		return nil, meta.Err
 	case len(meta.Leaders) != int(shardCount):
-		return fmt.Errorf("it has %s, and a ledger has %d; if it is an empty topic made for kplan, delete it and let `kplan init` create it",
+		return nil, fmt.Errorf("it has %s, and a ledger has %d; if it is an empty topic made for kplan, delete it and let `kplan init` create it",
 			plan.Count(len(meta.Leaders), "partition"), shardCount)
 	}
-	return nil
+	return meta, nil
 }
 
 // creationPatience is how long a new topic may take to appear in the metadata.
 const creationPatience = 20 * time.Second
 
 func (t *topicLog) Create(ctx context.Context) error {
-	if err := t.check(ctx); !errors.Is(err, ErrAbsent) {
+	if _, err := t.check(ctx); !errors.Is(err, ErrAbsent) {
 		return err
 	}
 	_, brokers, err := t.client.Cluster(ctx)
@@ -86,7 +92,7 @@ func (t *topicLog) Create(ctx context.Context) error {
 		return err
 	}
 	for wait := (kafka.Backoff{}); ; {
-		if err := t.check(ctx); !errors.Is(err, ErrAbsent) || wait.Elapsed() > creationPatience || !wait.Sleep(ctx) {
+		if _, err := t.check(ctx); !errors.Is(err, ErrAbsent) || wait.Elapsed() > creationPatience || !wait.Sleep(ctx) {
 			return err
 		}
 	}
@@ -109,7 +115,7 @@ var errLostRecords = errors.New("its oldest records have been deleted, so it no 
 	"delete the topic, then run `kplan init -assume-done` for the resets that are done")
 
 func (t *topicLog) Read(ctx context.Context, from Offsets, visit func(Record) bool) (Offsets, error) {
-	if err := t.check(ctx); err != nil {
+	if _, err := t.check(ctx); err != nil {
 		return nil, err
 	}
 	cursors := map[plan.Partition]*kafka.Cursor{}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"github.com/twmb/franz-go/pkg/kversion"
@@ -44,6 +45,7 @@ type Broker struct {
 // Client talks to one cluster. It is safe for concurrent use.
 type Client struct {
 	endpoint *endpoint.Endpoint
+	onlyID   string
 	// Admin is the same cluster through kadm, which finds its own way and retries by itself.
 	Admin *kadm.Client
 
@@ -63,15 +65,16 @@ type lineKey struct {
 	lane    Lane
 }
 
-// Open prepares a client. Connections are made when they are first needed.
-func Open(e *endpoint.Endpoint) (*Client, error) {
+// Open prepares a client. Connections are made when they are first needed. Unless onlyID is empty,
+// a cluster with another id is refused.
+func Open(e *endpoint.Endpoint, onlyID string) (*Client, error) {
 	admin, err := kgo.NewClient(append(options(e, "kplan"), kgo.SeedBrokers(e.Brokers()...),
 		kgo.RetryTimeout(shortPatience), kgo.MetadataMinAge(time.Second))...)
 	if err != nil {
 		return nil, err
 	}
 	return &Client{
-		endpoint: e, Admin: kadm.NewClient(admin),
+		endpoint: e, onlyID: onlyID, Admin: kadm.NewClient(admin),
 		lines: map[lineKey]*Line{}, answered: map[string]bool{}, coordinators: map[string]Broker{}, topics: map[string]*Topic{},
 	}, nil
 }
@@ -151,8 +154,8 @@ func (l *Line) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, er
 		return nil, context.Cause(ctx)
 	}
 	// A broker that has answered before was reachable with these settings, so there is nothing to
-	// diagnose; it has gone away, or lacks the request.
-	if !l.owner.hasAnswered(l.address) {
+	// diagnose; it has gone away, lacks the request, or no longer takes the credentials.
+	if !l.owner.hasAnswered(l.address) || errors.Is(err, kerr.SaslAuthenticationFailed) {
 		err = l.owner.endpoint.Explain(ctx, l.address, !slices.Contains(l.owner.endpoint.Brokers(), l.address), err)
 	}
 	var fault *endpoint.Fault

@@ -122,6 +122,14 @@ func (c *Client) Topics(ctx context.Context, names ...string) (map[string]*Topic
 	if err != nil {
 		return nil, err
 	}
+	id := ""
+	if resp.ClusterID != nil {
+		id = *resp.ClusterID
+	}
+	if c.onlyID != "" && id != c.onlyID {
+		return nil, fmt.Errorf("wrong cluster: the files are for the cluster %q, and the one at %s is %q; check the address, or change `id` in the cluster block",
+			c.onlyID, c.endpoint.Brokers()[0], id)
+	}
 	var brokers []Broker
 	byID := map[int32]Broker{}
 	for _, b := range resp.Brokers {
@@ -148,10 +156,7 @@ func (c *Client) Topics(ctx context.Context, names ...string) (map[string]*Topic
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.brokers, c.clusterID = brokers, new("")
-	if resp.ClusterID != nil {
-		c.clusterID = resp.ClusterID
-	}
+	c.brokers, c.clusterID = brokers, &id
 	for name, topic := range topics {
 		c.topics[name] = topic
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"kplan/internal/kafka"
+	"kplan/internal/status"
 	"kplan/plan"
 )
 
@@ -108,14 +109,18 @@ func addLastRead(ctx context.Context, c *kafka.Client, all map[plan.Position]pla
 }
 
 // Peek returns up to n records from each position, and the error of each that could not be read.
-func Peek(ctx context.Context, c *kafka.Client, at []plan.Position, n int, committed bool) (map[plan.Position][]*kgo.Record, kafka.Failures[plan.Position]) {
-	records := map[plan.Position][]*kgo.Record{}
+func Peek(ctx context.Context, c *kafka.Client, at []plan.Position, n int, committed bool) (map[plan.Position][]status.Record, kafka.Failures[plan.Position]) {
+	records := map[plan.Position][]status.Record{}
 	var mu sync.Mutex
 	failed := kafka.Failures[plan.Position]{}
 	for p, found := range scanFrom(ctx, c, at, kafka.ScanOptions{Few: true, Committed: committed}, func(from plan.Position, _ *plan.Found, r *kgo.Record) bool {
+		record := status.Record{Offset: r.Offset, Time: recordTime(r.Timestamp), Key: r.Key, Value: r.Value}
+		for _, h := range r.Headers {
+			record.Headers = append(record.Headers, status.Header(h))
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		records[from] = append(records[from], r)
+		records[from] = append(records[from], record)
 		return len(records[from]) < n
 	}) {
 		failed.Set(p, found.Err)

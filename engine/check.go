@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"kplan/plan"
+)
+
+// Checked is the result of Check.
+type Checked struct {
+	// Findings are the expectations that do not hold and the changes that are pending.
+	Findings plan.Diagnostics
+	// Warnings are worth knowing, but are not drift.
+	Warnings   plan.Diagnostics
+	Unverified []plan.Unverified
+	Groups     int
+}
+
+// Check compares the files with the clusters. A live group that matches one of the unmanaged
+// patterns and is in no file is a finding too.
+func (e *Engine) Check(ctx context.Context, o PlanOptions, unmanaged []plan.Pattern) (*Checked, error) {
+	in, err := e.fileInput(o)
+	if err != nil {
+		return nil, err
+	}
+	var w plan.World
+	p, err := e.compute(ctx, in, &w, false, false)
+	if err != nil {
+		return nil, err
+	}
+	c := &Checked{Unverified: p.Unverified, Groups: len(in.Groups)}
+	find := func(address, summary, detail string, args ...any) {
+		d := plan.Warningf(plan.Pos{}, summary, detail, args...)
+		d.Address, d.Drift = address, true
+		c.Findings = append(c.Findings, d)
+	}
+	for _, d := range p.Warnings {
+		if d.Drift {
+			c.Findings = append(c.Findings, d)
+		} else {
+			c.Warnings = append(c.Warnings, d)
+		}
+	}
+	for _, g := range p.Changed() {
+		find(g.Address(), "Changes are pending", "Not applied yet: %s. See `kplan plan`.", plan.Some(g.Causes()))
+	}
+	if len(unmanaged) == 0 {
+		return c, nil
+	}
+	strays, err := e.undeclared(ctx, &w, unmanaged)
+	for _, id := range strays {
+		find(id.Address(), "Unmanaged group", "No file declares it. Adopt it with `kplan import`, or remove it with delete = true.")
+	}
+	return c, err
+}
+
+// undeclared lists the live groups, on the files' clusters, that match a pattern and are in no file.
+func (e *Engine) undeclared(ctx context.Context, w *plan.World, patterns []plan.Pattern) ([]plan.GroupID, error) {
+	declared := namesByCluster(e.declared())
+	if len(declared) == 0 {
+		declared[e.cluster] = nil
+	}
+	lists, reads := plan.Needs{}, plan.Needs{}
+	for cluster := range declared {
+		lists.On(cluster).AllGroups = true
+	}
+	if err := e.observer().Fill(ctx, w, lists); err != nil {
+		return nil, err
+	}
+	var strays []plan.GroupID
+	for cluster, names := range declared {
+		known := plan.SetOf(names...)
+		for _, p := range patterns {
+			for _, name := range p.Select(w.Snapshots[cluster].AllGroups) {
+				if !known[name] {
+					known.Add(name)
+					reads.On(cluster).Groups.Add(name)
+					strays = append(strays, plan.GroupID{Cluster: cluster, Name: name})
+				}
+			}
+		}
+	}
+	if err := e.observer().Fill(ctx, w, reads); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(strays, plan.GroupID.Compare)
+	return slices.DeleteFunc(strays, func(id plan.GroupID) bool {
+		live := w.Snapshots[id.Cluster].Groups[id.Name]
+		return live.Err == nil && !live.Type.Managed()
+	}), nil
+}

@@ -1,0 +1,187 @@
+// Package engine holds kplan's use cases, one to a file. Each loads what it needs, has the planner
+// decide and the applier act, and returns data for a view. Open is the entry point.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+
+	"kplan/hcl"
+	"kplan/internal/kafka"
+	"kplan/internal/kafka/endpoint"
+	"kplan/internal/observe"
+	"kplan/plan"
+	"kplan/state"
+)
+
+// Settings is what every online command takes from its flags. It wins over the files.
+type Settings struct {
+	Files hcl.Options
+	// Cluster chooses the cluster that the other fields apply to, and that a command works on.
+	Cluster          plan.ClusterName
+	BootstrapServers []string
+	CommandConfig    string
+	State            plan.State
+	// Debug, if not nil, receives a line for each request.
+	Debug io.Writer
+}
+
+// Scope is how much of the folder a command reads.
+type Scope int
+
+const (
+	// ClustersOnly leaves the groups unread, so that a mistake in one does not get in the way.
+	ClustersOnly Scope = iota
+	// Everything reads the whole configuration.
+	Everything
+)
+
+// Engine is a folder's configuration with the connections that it calls for.
+type Engine struct {
+	settings Settings
+	config   *plan.Config
+	// Warnings are the findings in the files that do not stop a command.
+	Warnings plan.Diagnostics
+	// cluster is the one that commands without files work on.
+	cluster plan.ClusterName
+
+	mu      sync.Mutex
+	clients map[plan.ClusterName]*kafka.Client
+	ledgers map[plan.ClusterName]*state.Ledger
+}
+
+// Open reads the folder. It touches no network. The caller must call Close.
+func Open(s Settings, scope Scope) (*Engine, error) {
+	load := hcl.Load
+	if scope == ClustersOnly {
+		load = hcl.LoadClusters
+	}
+	config, diags := load(s.Files)
+	if err := diags.Err(); err != nil {
+		return nil, err
+	}
+	e := &Engine{
+		settings: s, config: config, Warnings: diags, cluster: s.Cluster,
+		clients: map[plan.ClusterName]*kafka.Client{}, ledgers: map[plan.ClusterName]*state.Ledger{},
+	}
+	labels := plan.SortedKeys(config.Clusters)
+	if _, declared := config.Clusters[s.Cluster]; !declared && s.Cluster != plan.DefaultCluster {
+		var names []string
+		for _, label := range labels {
+			names = append(names, string(label))
+		}
+		return nil, fmt.Errorf("-cluster %q matches no cluster block in the folder.%s", s.Cluster, plan.DidYouMean(string(s.Cluster), names))
+	}
+	if s.Cluster == plan.DefaultCluster && len(labels) == 1 && len(s.BootstrapServers) == 0 {
+		e.cluster = labels[0]
+	}
+	return e, nil
+}
+
+// Close ends every connection.
+func (e *Engine) Close() {
+	for _, client := range e.clients {
+		client.Close()
+	}
+}
+
+// clusterSettings returns a cluster's block with the flags laid over it.
+func (e *Engine) clusterSettings(name plan.ClusterName) plan.Cluster {
+	c := e.config.Clusters[name]
+	c.Name = name
+	if name != e.cluster {
+		return c
+	}
+	if len(e.settings.BootstrapServers) > 0 {
+		c.BootstrapServers = e.settings.BootstrapServers
+	}
+	if e.settings.CommandConfig != "" {
+		c.PropertiesFile, c.TLS, c.SASL = e.settings.CommandConfig, nil, nil
+	}
+	return c
+}
+
+// Client returns the connection to a cluster.
+func (e *Engine) Client(name plan.ClusterName) (*kafka.Client, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if client := e.clients[name]; client != nil {
+		return client, nil
+	}
+	if _, declared := e.config.Clusters[name]; !declared && name != plan.DefaultCluster {
+		return nil, fmt.Errorf("the folder has no block for the cluster %q", name)
+	}
+	c := e.clusterSettings(name)
+	ep, err := endpoint.New(c, endpoint.Options{Debug: e.settings.Debug})
+	if err != nil {
+		return nil, err
+	}
+	client, err := kafka.Open(ep, c.ID)
+	if err == nil {
+		e.clients[name] = client
+	}
+	return client, err
+}
+
+// stateOf says where a cluster's ledger lives.
+func (e *Engine) stateOf(name plan.ClusterName) (plan.State, error) {
+	flags, shared := e.settings.State, e.config.States[plan.DefaultCluster]
+	own, hasOwn := e.config.States[name]
+	switch {
+	case flags.Topic != "" && e.settings.Cluster == plan.DefaultCluster, name == e.cluster && flags != (plan.State{}):
+		return flags, nil
+	case hasOwn:
+		return own, nil
+	case shared.File != "" && len(e.config.Clusters) > 1:
+		return shared, fmt.Errorf("a ledger file serves one cluster; add a block like state %q { file = \"...\" }", name)
+	}
+	return shared, nil
+}
+
+// Ledger returns a cluster's ledger.
+func (e *Engine) Ledger(name plan.ClusterName) (*state.Ledger, error) {
+	client, err := e.Client(name)
+	if err != nil {
+		return nil, err
+	}
+	where, err := e.stateOf(name)
+	if err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.ledgers[name] == nil {
+		log := state.Topic(client, cmp.Or(where.Topic, state.DefaultTopic))
+		if where.File != "" {
+			log = state.File(where.File)
+		}
+		e.ledgers[name] = state.Open(log, func(ctx context.Context) (string, error) {
+			id, _, err := client.Cluster(ctx)
+			return id, err
+		})
+	}
+	return e.ledgers[name], nil
+}
+
+func (e *Engine) observer() observe.Observer { return observe.Observer{Client: e.Client} }
+
+// declared returns the files' groups; with -cluster, only that cluster's.
+func (e *Engine) declared() (groups []*plan.Desired) {
+	for _, g := range e.config.Groups {
+		if e.settings.Cluster == plan.DefaultCluster || g.Cluster == e.settings.Cluster {
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+func namesByCluster(groups []*plan.Desired) map[plan.ClusterName][]string {
+	names := map[plan.ClusterName][]string{}
+	for _, g := range groups {
+		names[g.Cluster] = append(names[g.Cluster], g.Name)
+	}
+	return names
+}

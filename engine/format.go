@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"kplan/hcl"
+	"kplan/plan"
+)
+
+// Reformatted is a file that is not in the canonical format.
+type Reformatted struct {
+	Path          string
+	Before, After []byte
+}
+
+// Format returns the files, among the paths and in the folders, that formatting would change. It
+// writes nothing. Files with syntax errors are in the diagnostics.
+func Format(paths []string, recursive bool) ([]Reformatted, plan.Diagnostics, error) {
+	var files []string
+	for _, path := range paths {
+		info, err := os.Stat(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		found := []string{path}
+		if info.IsDir() {
+			if found, err = hcl.Files(path, recursive); err != nil {
+				return nil, nil, err
+			}
+		}
+		files = append(files, found...)
+	}
+	results, diags := make([]Reformatted, len(files)), make([]plan.Diagnostics, len(files))
+	var all errgroup.Group
+	all.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range files {
+		all.Go(func() (err error) {
+			r := &results[i]
+			if r.Before, err = os.ReadFile(path); err == nil {
+				r.Path = path
+				r.After, diags[i] = hcl.Format(path, r.Before)
+			}
+			if diags[i].HasErrors() {
+				r.After = r.Before
+			}
+			return err
+		})
+	}
+	if err := all.Wait(); err != nil {
+		return nil, nil, err
+	}
+	return slices.DeleteFunc(results, func(r Reformatted) bool { return bytes.Equal(r.Before, r.After) }), slices.Concat(diags...), nil
+}
+
+// Write replaces the file with its formatted text, whole or not at all.
+func (r Reformatted) Write() error {
+	path, err := filepath.EvalSymlinks(r.Path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	return replaceFile(path, r.After, info.Mode().Perm())
+}

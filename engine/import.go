@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"kplan/hcl"
+	"kplan/internal/kafka"
+	"kplan/plan"
+)
+
+// Imported is the HCL for some live groups.
+type Imported struct {
+	// Files holds the cluster's file first, if one is needed, and then one for each group.
+	Files    []File
+	Groups   int
+	Warnings plan.Diagnostics
+}
+
+// Import describes live groups in HCL, for the folder dir. It leaves out those that the folder
+// declares already, and adds the cluster block if the folder has none.
+func (e *Engine) Import(ctx context.Context, patterns []plan.Pattern, dir string) (*Imported, error) {
+	existing, err := e.configIn(dir)
+	if err != nil {
+		return nil, err
+	}
+	var w plan.World
+	c, err := e.choose(ctx, &w, patterns)
+	if err != nil {
+		return nil, err
+	}
+	out := &Imported{}
+	warn := func(summary, detail string, args ...any) {
+		out.Warnings = append(out.Warnings, plan.Warningf(plan.Pos{}, summary, detail, args...))
+	}
+	declared := plan.SetOf(namesByCluster(existing.Groups)[e.cluster]...)
+	if skipped := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return !declared[name] }); len(skipped) > 0 {
+		warn("Already declared", "The folder has %s already: %s.", plan.Count(len(skipped), "group"), plan.Some(skipped))
+		c.names = slices.DeleteFunc(c.names, func(name string) bool { return declared[name] })
+	}
+	groups, err := e.readChosen(ctx, &w, c, plan.Lookups{Configs: plan.SetOf(c.names...)})
+	if err = cmp.Or(err, allReadable(groups)); err != nil {
+		return nil, err
+	}
+	if passed := len(c.names) - len(groups); passed > 0 {
+		warn("Groups without offsets", "%s of other kinds, such as Connect's workers, cannot be imported.", plan.Count(passed, "group"))
+	}
+
+	snapshot := w.Snapshots[e.cluster]
+	var names fileNames
+	if _, ok := existing.Clusters[e.cluster]; !ok {
+		out.Files = append(out.Files, File{names.next("cluster", ".hcl"), e.clusterFile(snapshot.ClusterID, dir, existing)})
+		if c := e.clusterSettings(e.cluster); c.TLS != nil || c.SASL != nil {
+			warn("Credentials are not copied", "Add the tls and sasl blocks to the new cluster block yourself.")
+		}
+	}
+	var unread []string
+	var whyUnread error
+	for _, live := range groups {
+		g := plan.Describe(plan.GroupID{Cluster: e.cluster, Name: live.Name}, live)
+		switch config := snapshot.Configs[live.Name]; {
+		case errors.Is(config.Err, kafka.ErrNoGroupConfigs):
+		case config.Err != nil:
+			unread, whyUnread = append(unread, live.Name), config.Err
+		case len(config.Values) > 0:
+			g.Config = config.Values
+		}
+		out.Files = append(out.Files, File{names.next(g.Address(), ".hcl"), hcl.WriteGroup(g)})
+	}
+	if len(unread) > 0 {
+		warn("Configs not imported", "The configs of %s could not be read, so the files do not manage them (%v).", plan.Some(unread), whyUnread)
+	}
+	out.Groups = len(groups)
+	return out, nil
+}
+
+// configIn loads the folder that the imported files are for, which need not exist yet.
+func (e *Engine) configIn(dir string) (*plan.Config, error) {
+	if _, err := os.Stat(cmp.Or(dir, ".")); errors.Is(err, os.ErrNotExist) {
+		return &plan.Config{}, nil
+	}
+	options := e.settings.Files
+	if filepath.Clean(dir) != filepath.Clean(options.Dir) {
+		options.Dir, options.Vars = dir, nil
+	}
+	config, diags := hcl.Load(options)
+	return config, diags.Err()
+}
+
+func (e *Engine) clusterFile(id, dir string, existing *plan.Config) []byte {
+	c := e.clusterSettings(e.cluster)
+	c.ID, c.PropertiesFile = id, seenFrom(dir, c.PropertiesFile)
+	text := hcl.WriteCluster(c)
+	if where, err := e.stateOf(e.cluster); err == nil && where.Topic+where.File != "" && len(existing.States) == 0 {
+		where.File = seenFrom(dir, where.File)
+		text = append(append(text, '\n'), hcl.WriteState(e.cluster, where)...)
+	}
+	return text
+}
+
+// seenFrom rewrites a relative path so that it means the same file from dir.
+func seenFrom(dir, path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	base, baseErr := filepath.Abs(dir)
+	target, targetErr := filepath.Abs(path)
+	relative, err := filepath.Rel(base, target)
+	if errors.Join(baseErr, targetErr, err) != nil {
+		return target
+	}
+	return filepath.ToSlash(relative)
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"kplan/apply"
+	"kplan/plan"
+)
+
+// Initialized is what Init did.
+type Initialized struct {
+	// Ledgers holds each ledger as it was before.
+	Ledgers map[plan.ClusterName]plan.LedgerIdentity
+	// Assumed lists what was recorded as done, and Pending what an apply will now run.
+	Assumed, Pending []plan.Pending
+}
+
+// Init sets up the ledger of every cluster that has groups in the files, or else of the chosen one.
+func (e *Engine) Init(ctx context.Context, o ApplyOptions) (*Initialized, error) {
+	selected, diags := plan.Select(e.declared(), o.Selection)
+	if err := diags.Err(); err != nil {
+		return nil, err
+	}
+	groups := namesByCluster(selected.Groups)
+	if len(groups) == 0 {
+		groups[e.cluster] = nil
+	}
+	w, needs := plan.World{Now: time.Now()}, plan.Needs{}
+	for cluster := range groups {
+		needs.On(cluster)
+	}
+	err := e.observer().Fill(ctx, &w, needs)
+	if err != nil {
+		return nil, err
+	}
+	if w.Facts, err = e.facts(ctx, groups, true); err != nil {
+		return nil, err
+	}
+	p, pending := plan.Outstanding(selected, w)
+	done := &Initialized{Ledgers: map[plan.ClusterName]plan.LedgerIdentity{}, Pending: pending}
+
+	// What is assumed done is recorded first: once the ledger is marked, an apply would run it.
+	info := newRunInfo("init", p)
+	report, err := apply.Run(ctx, p, e, o.forRun(info))
+	if err != nil {
+		return nil, err
+	}
+	if report.Err != nil {
+		return nil, report.Err
+	}
+	for _, g := range p.Groups {
+		for _, m := range g.Moves {
+			done.Assumed = append(done.Assumed, plan.Pending{Address: g.AddressOfMove(&m), Move: m})
+		}
+	}
+	for cluster, facts := range w.Facts {
+		ledger, err := e.Ledger(cluster)
+		if err != nil {
+			return nil, err
+		}
+		if err := ledger.Begin(info).Initialize(ctx); err != nil {
+			return nil, err
+		}
+		done.Ledgers[cluster] = facts.Ledger
+	}
+	return done, nil
+}

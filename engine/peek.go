@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"context"
+	"time"
+
+	"kplan/internal/observe"
+	"kplan/internal/status"
+	"kplan/plan"
+)
+
+// Peek reads up to n records from where a reset points or, if it has no target, from the group's
+// commits. It does not join the group, which may be left unnamed if the target needs none.
+func (e *Engine) Peek(ctx context.Context, group string, r plan.Reset, n int) ([]status.Peeked, error) {
+	want := e.adHoc(plan.GroupID{Cluster: e.cluster, Name: group})
+	want.Resets = []plan.Reset{e.aimed(r)}
+	w := plan.World{Now: time.Now()}
+	var positions []plan.Position
+	var errs plan.Diagnostics
+	first := plan.Needs{e.cluster: {Topics: plan.SetOf(r.Topics...)}}
+	if group != "" {
+		first[e.cluster].Groups.Add(group)
+	}
+	if err := e.observer().Settle(ctx, &w, first, func() (needs plan.Needs) {
+		positions, needs, errs = plan.Resolve(want, w)
+		return needs
+	}); err != nil {
+		return nil, err
+	}
+	if err := errs.Err(); err != nil {
+		return nil, err
+	}
+	client, err := e.Client(e.cluster)
+	if err != nil {
+		return nil, err
+	}
+
+	peeked := make([]status.Peeked, len(positions))
+	var readable []plan.Position
+	for i, at := range positions {
+		log := w.Snapshots[e.cluster].Topics[at.Topic].Log(at.Number)
+		if peeked[i] = (status.Peeked{Position: at, Log: log}); log.Err == nil && log.Contains(at.Offset) {
+			readable = append(readable, at)
+		}
+	}
+	records, failed := observe.Peek(ctx, client, readable, n, want.Client != nil && want.Client.ReadCommitted)
+	for i, at := range positions {
+		if peeked[i].Records = records[at]; failed[at] != nil {
+			peeked[i].Log.Err = failed[at]
+		}
+	}
+	return peeked, context.Cause(ctx)
+}

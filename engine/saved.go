@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"kplan/plan"
+)
+
+// maxSavedPlan is far above the size of a plan for a million partitions.
+const maxSavedPlan = 1 << 30
+
+// SavePlan writes a saved plan, whole or not at all. Only its owner may read it, as it can hold
+// applications' commit metadata.
+func SavePlan(path string, p *plan.Plan) error {
+	data, err := p.Encode()
+	if err != nil {
+		return err
+	}
+	if old, err := os.Stat(path); err == nil && old.Size() > 0 {
+		if _, err := LoadPlan(path); err != nil {
+			return fmt.Errorf("%s exists and is not a saved plan, so it is not overwritten; choose another name", path)
+		}
+	}
+	if err := replaceFile(path, data, 0o600); err != nil {
+		return fmt.Errorf("cannot save the plan as %s: %w", path, err)
+	}
+	return nil
+}
+
+// LoadPlan reads a saved plan.
+func LoadPlan(path string) (*plan.Plan, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxSavedPlan {
+		return nil, fmt.Errorf("cannot use %s: it is larger than 1 GiB, the limit for a saved plan", path)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	p, err := plan.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", path, err)
+	}
+	return p, nil
+}
+
+// ApplySaved carries out a saved plan, if it still holds.
+func (e *Engine) ApplySaved(ctx context.Context, p *plan.Plan, o ApplyOptions) (*Result, error) {
+	// The applier checks this again under the lock, but by then it would have created a ledger.
+	var w plan.World
+	needs, ledgers := plan.Needs{}, map[plan.ClusterName][]string{}
+	for cluster := range p.Clusters {
+		needs.On(cluster)
+	}
+	for _, g := range p.Groups {
+		ledgers[g.Cluster] = append(ledgers[g.Cluster], g.Name)
+		if o.WhenRunning != "" {
+			g.WhenRunning = o.WhenRunning
+		}
+	}
+	if err := e.observer().Fill(ctx, &w, needs); err != nil {
+		return nil, err
+	}
+	err := p.CheckIdentity(w).Err()
+	if err != nil {
+		return nil, err
+	}
+	if w.Facts, err = e.facts(ctx, ledgers, true); err != nil {
+		return nil, err
+	}
+	if err := p.CheckIdentity(w).Err(); err != nil {
+		return nil, err
+	}
+	for cluster, facts := range w.Facts {
+		p.Clusters[cluster].Ledger.Initialized = facts.Ledger.Initialized
+	}
+	if err := needsInit(p); err != nil {
+		return nil, err
+	}
+	return e.reviewAndRun(ctx, p, "apply", false, o)
+}

@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"context"
+
+	"kplan/plan"
+)
+
+// UndoOptions names the run to take back.
+type UndoOptions struct {
+	Run   plan.RunID
+	Clamp bool
+	// Limits overrides those in the files.
+	Limits plan.Limits
+}
+
+// Undo plans and carries out the way back from a run. Errors are as for Apply.
+func (e *Engine) Undo(ctx context.Context, u UndoOptions, o ApplyOptions) (*Result, error) {
+	_, entries, err := e.entries(ctx, u.Run)
+	if err != nil {
+		return nil, err
+	}
+	var groups []*plan.Desired
+	for group, entry := range entries {
+		g := e.adHoc(group)
+		g.Type, g.Undo = entry.Detail.Type, &plan.Undo{Entry: entry, Clamp: u.Clamp, Limits: u.Limits}
+		groups = append(groups, g)
+	}
+	selected, diags := plan.Select(groups, o.Selection)
+	if err := diags.Err(); err != nil {
+		return nil, err
+	}
+	return e.planAndRun(ctx, request{command: "undo", in: e.input(selected, o.PlanOptions)}, o)
+}

@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"kplan/engine"
+	"kplan/internal/view"
+	"kplan/plan"
+)
+
+func historyCommand() command {
+	return command{
+		name: "history", summary: "Show who moved what, when and why", args: "[RUN]", maxArgs: 1,
+		about:    "Lists the ledger's runs, oldest first, or shows one run's changes.",
+		examples: []string{"kplan history", "kplan history -group billing", "kplan history 20270102-140500-5f3a9c1e -json"},
+		flags:    [][]cli.Flag{{text("group", "list only the runs on this `GROUP`"), jsonFlag(), verboseFlag()}, clusterFlags()},
+		run:      withEngine(engine.ClustersOnly, runHistory),
+	}
+}
+
+func runHistory(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engine) error {
+	if cmd.NArg() == 1 {
+		info, report, err := e.Run(ctx, plan.RunID(cmd.Args().First()))
+		if err != nil {
+			return err
+		}
+		if cmd.Bool("json") {
+			return view.RunJSON(s.Out, info, report)
+		}
+		s.out.Run(info, report)
+		return nil
+	}
+	runs, err := e.History(ctx, cmd.String("group"))
+	if err != nil {
+		return err
+	}
+	if cmd.Bool("json") {
+		return view.HistoryJSON(s.Out, runs)
+	}
+	s.out.History(runs)
+	return nil
+}

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/urfave/cli/v3"
+
+	"kplan/engine"
+	"kplan/plan"
+)
+
+func initCommand() command {
+	return command{
+		name: "init", summary: "Set up the ledger, and list the resets that will run",
+		about: "Creates the ledger that remembers which resets have run. Until then, an unattended apply runs none.\n" +
+			"It is safe to repeat, but belongs to a person: in CI it would defeat that guard.",
+		examples: []string{"kplan init", "kplan init -assume-done 'billing/INC-3*'"},
+		flags:    [][]cli.Flag{{assumeDoneFlag(), lockTimeoutFlag()}, clusterFlags()},
+		run:      withEngine(engine.Everything, runInit),
+	}
+}
+
+func runInit(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engine) error {
+	done, err := e.Init(ctx, s.applyOptions(ctx, cmd, false))
+	if err != nil {
+		return err
+	}
+	for _, cluster := range plan.SortedKeys(done.Ledgers) {
+		of, ledger := "", done.Ledgers[cluster]
+		if cluster != plan.DefaultCluster {
+			of = " of the cluster " + string(cluster)
+		}
+		if ledger.Initialized {
+			s.out.Line("The ledger%s, in %s, was set up already.", of, ledger.Place)
+		} else {
+			s.out.Line("Set up the ledger%s in %s.", of, ledger.Place)
+		}
+	}
+	s.out.Pending("Recorded as done:", done.Assumed)
+	s.out.Pending("The next apply will run:", done.Pending)
+	if len(done.Pending) > 0 {
+		s.out.Line("If one has run before, record that with `kplan init -assume-done ADDRESS`.")
+	} else {
+		s.out.Line("No reset is pending.")
+	}
+	return nil
+}

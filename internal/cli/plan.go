@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/urfave/cli/v3"
+
+	"kplan/engine"
+	"kplan/internal/view"
+	"kplan/plan"
+)
+
+func planCommand() command {
+	return command{
+		name: "plan", summary: "Show what apply would do",
+		about:    "Compares the folder's .hcl files with the cluster. It writes nothing there, and never joins a group.",
+		examples: []string{"kplan plan", "kplan plan -out change.kplan -markdown > comment.md", "kplan plan -target billing/INC-4211 -verbose"},
+		flags: [][]cli.Flag{{
+			text("out", "save the plan in this `FILE`, for show and apply"),
+			toggle("detailed-exitcode", "exit 2 if changes are pending"),
+		}, viewFlags(), selectionFlags(), onceFlags(), methodFlags(), clusterFlags()},
+		run: withEngine(engine.Everything, runPlan),
+	}
+}
+
+func viewFlags() []cli.Flag {
+	return []cli.Flag{jsonFlag(), toggle("markdown", "print Markdown that fits a pull request comment"), verboseFlag()}
+}
+
+func selectionFlags() []cli.Flag {
+	return []cli.Flag{
+		list("target", "only this `ADDRESS` or glob: billing, billing/INC-4211, old:billing"),
+		list("exclude", "leave out this `ADDRESS` or glob"),
+	}
+}
+
+func assumeDoneFlag() cli.Flag {
+	return list("assume-done", "record the reset at this `ADDRESS` or glob as done, without running it")
+}
+
+func onceFlags() []cli.Flag {
+	return []cli.Flag{list("replace", "run the reset at this `ADDRESS` again; a group's address stands for its start and delete"), assumeDoneFlag()}
+}
+
+func methodFlags() []cli.Flag {
+	return []cli.Flag{
+		oneOf("when-running", "what to do about a running group", string(plan.Join), string(plan.Wait), string(plan.Fail)),
+		oneOf("method", "join only running groups, or idle ones too", "auto", "join"),
+	}
+}
+
+func planOptions(cmd *cli.Command) engine.PlanOptions {
+	return engine.PlanOptions{
+		Selection: plan.Selection{
+			Target: patterns(cmd.StringSlice("target")), Exclude: patterns(cmd.StringSlice("exclude")),
+			Replace: patterns(cmd.StringSlice("replace")), AssumeDone: patterns(cmd.StringSlice("assume-done")),
+		},
+		WhenRunning: plan.WhenRunning(word(cmd, "when-running")),
+		AlwaysJoin:  word(cmd, "method") == "join",
+		Spans:       !cmd.Bool("json") || cmd.IsSet("out"),
+	}
+}
+
+var errTwoViews = errors.New("-json and -markdown are two views; give one, and use `kplan show` on a saved plan for the other")
+
+func runPlan(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engine) error {
+	if cmd.Bool("json") && cmd.Bool("markdown") {
+		return errTwoViews
+	}
+	p, err := e.Plan(ctx, planOptions(cmd))
+	if err != nil {
+		return err
+	}
+	if len(p.NeedsInit()) > 0 {
+		p.Warnings = append(p.Warnings, plan.Warningf(plan.Pos{}, "The ledger has not been set up",
+			"Every reset in the files counts as pending, and an unattended apply runs none. Run `kplan init`, with -assume-done for any that has run before."))
+	}
+	if cmd.IsSet("out") {
+		if err := engine.SavePlan(path(cmd, cmd.String("out")), p); err != nil {
+			return err
+		}
+		s.err.Line("Saved. To carry out exactly this plan: %s", commandLine(cmd, "apply", cmd.String("out")))
+	}
+	if err := s.showPlan(cmd, p); err != nil {
+		return err
+	}
+	if cmd.Bool("detailed-exitcode") && len(p.Changed()) > 0 {
+		s.exit = exitPending
+	}
+	return nil
+}
+
+func (s *session) showPlan(cmd *cli.Command, p *plan.Plan) error {
+	switch {
+	case cmd.Bool("json") && cmd.Bool("markdown"):
+		return errTwoViews
+	case cmd.Bool("json"):
+		return view.PlanJSON(s.Out, p)
+	case cmd.Bool("markdown"):
+		return view.PlanMarkdown(s.Out, p)
+	}
+	s.out.Plan(p)
+	return s.out.Flush()
+}

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/urfave/cli/v3"
+
+	"kplan/engine"
+	"kplan/internal/clientconf"
+	"kplan/plan"
+)
+
+func renderCommand() command {
+	return command{
+		name: "render", summary: "Write an application's settings", args: "[GROUP...]", maxArgs: many,
+		about:    "Writes a group's client block, with group.id and the brokers and without secrets. It needs no connection.",
+		examples: []string{"kplan render billing > consumer.properties", "kplan render -format env -out-dir env"},
+		flags: [][]cli.Flag{{
+			oneOf("format", "properties is the default", "properties", "env", "json"),
+			text("out-dir", "write a file for each group in this `DIR`"),
+		}, clusterFlags()},
+		run: withEngine(engine.Everything, runRender),
+	}
+}
+
+func runRender(_ context.Context, s *session, cmd *cli.Command, e *engine.Engine) error {
+	format, err := clientconf.ParseFormat(cmp.Or(word(cmd, "format"), "properties"))
+	if err != nil {
+		return err
+	}
+	files, warnings, err := e.Render(patterns(cmd.Args().Slice()), format)
+	if err != nil {
+		return err
+	}
+	s.err.Diagnostics(warnings)
+	dir := path(cmd, cmd.String("out-dir"))
+	switch {
+	case dir == "" && len(files) > 1:
+		return fmt.Errorf("%s cannot share one file; name one, or pass -out-dir", plan.Count(len(files), "group"))
+	case dir == "":
+		return s.printFiles(files)
+	}
+	if err := engine.WriteOver(dir, files); err != nil {
+		return err
+	}
+	s.out.Line("Wrote %s in %s.", plan.Count(len(files), "file"), dir)
+	return nil
+}

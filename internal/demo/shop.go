@@ -1,0 +1,139 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kplan/internal/kafka"
+)
+
+const (
+	topic      = "orders"
+	partitions = 3
+	records    = 120
+)
+
+// shop is the demo's cluster, with a producer of orders and the application that reads them.
+type shop struct {
+	cluster            *kfake.Cluster
+	address            string
+	producer, consumer *kgo.Client
+	opened             time.Time
+
+	mu sync.Mutex
+	// read holds what the application has received, and committed, since it was last asked.
+	read [partitions]*span
+}
+
+type span struct{ first, last int64 }
+
+// openShop returns once the application has read every record.
+func openShop(ctx context.Context) (_ *shop, err error) {
+	s := &shop{opened: time.Now().Truncate(time.Minute)}
+	if s.cluster, err = kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(partitions, topic)); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	s.address = s.cluster.ListenAddrs()[0]
+	if s.producer, err = kgo.NewClient(kgo.SeedBrokers(s.address), kgo.RecordPartitioner(kgo.ManualPartitioner())); err != nil {
+		return nil, err
+	}
+	var orders []*kgo.Record
+	for n := range records * partitions {
+		orders = append(orders, order(n, s.stamp(n/partitions)))
+	}
+	if err = s.producer.ProduceSync(ctx, orders...).FirstErr(); err != nil {
+		return nil, err
+	}
+	if s.consumer, err = kgo.NewClient(kgo.SeedBrokers(s.address), kgo.ClientID("billing-1"), kgo.ConsumerGroup("billing"), kgo.ConsumeTopics(topic),
+		kgo.DisableAutoCommit(), kgo.HeartbeatInterval(500*time.Millisecond), kgo.FetchMaxWait(100*time.Millisecond)); err != nil {
+		return nil, err
+	}
+	go s.consume(ctx)
+	_, err = s.awaitReading(ctx)
+	return s, err
+}
+
+// stamp is the time of the record at an offset, among those that the shop opens with.
+func (s *shop) stamp(offset int) time.Time {
+	return s.opened.Add(time.Duration(offset-records) * time.Minute)
+}
+
+func order(n int, at time.Time) *kgo.Record {
+	return &kgo.Record{
+		Topic: topic, Partition: int32(n % partitions), Timestamp: at,
+		Key: fmt.Append(nil, "order-", n), Value: fmt.Appendf(nil, `{"order":%d,"cents":%d}`, n, 500+n*37%9000),
+	}
+}
+
+// consume is the application: an ordinary consumer that knows nothing of kplan.
+func (s *shop) consume(ctx context.Context) {
+	for {
+		fetches := s.consumer.PollFetches(ctx)
+		if fetches.IsClientClosed() || ctx.Err() != nil {
+			return
+		}
+		// A commit fails only during a rebalance, after which the next one makes up for it.
+		_ = s.consumer.CommitUncommittedOffsets(ctx)
+		s.mu.Lock()
+		fetches.EachRecord(func(r *kgo.Record) {
+			if s.read[r.Partition] == nil {
+				s.read[r.Partition] = &span{first: r.Offset}
+			}
+			s.read[r.Partition].last = r.Offset
+		})
+		s.mu.Unlock()
+	}
+}
+
+// awaitReading waits until the application reaches the end of every partition, and returns what it
+// has read since the last call.
+func (s *shop) awaitReading(ctx context.Context) (read [partitions]*span, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, 30*time.Second, errors.New("the demo's application did not read to the end"))
+	defer cancel()
+	for kafka.Sleep(ctx, 10*time.Millisecond) {
+		s.mu.Lock()
+		read = s.read
+		done := true
+		for _, r := range read {
+			done = done && r != nil && r.last == records-1
+		}
+		if done {
+			clear(s.read[:])
+		}
+		s.mu.Unlock()
+		if done {
+			return read, nil
+		}
+	}
+	return read, context.Cause(ctx)
+}
+
+// trade produces an order at every interval until ctx ends.
+func (s *shop) trade(ctx context.Context, interval time.Duration) error {
+	for n := records * partitions; kafka.Sleep(ctx, interval); n++ {
+		if err := s.producer.ProduceSync(context.WithoutCancel(ctx), order(n, time.Now())).FirstErr(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shop) close() {
+	for _, client := range []*kgo.Client{s.consumer, s.producer} {
+		if client != nil {
+			client.Close()
+		}
+	}
+	s.cluster.Close()
+}

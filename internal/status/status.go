@@ -1,0 +1,184 @@
+// Package status says how groups are doing. It is pure: Take turns a snapshot into a Sample of lag
+// and positions, and a Watch compares samples to find rates, stuck partitions and rebalances.
+package status
+
+import (
+	"time"
+
+	"kplan/plan"
+)
+
+// Sample is some groups at one moment.
+type Sample struct {
+	Time   time.Time
+	Groups []*Group
+	// Events holds what a Watch has noticed since the sample before.
+	Events []Event
+}
+
+// Group is one group's standing.
+type Group struct {
+	*plan.LiveGroup
+	// Partitions holds every partition of each topic that the group has a commit on or subscribes to.
+	Partitions []Partition
+	// Lag sums the partitions' lags, and TimeLag is the longest of theirs.
+	Lag     int64
+	TimeLag *time.Duration
+	// Rate is the offsets committed each second. It is set by a Watch, from its second sample.
+	Rate *float64
+}
+
+// Mark is something amiss with a partition.
+type Mark string
+
+// The marks.
+const (
+	Uncommitted     Mark = "no commit"
+	BehindRetention Mark = "behind retention"
+	PastEnd         Mark = "past the end"
+	Leaderless      Mark = "no leader"
+	Stuck           Mark = "stuck"
+)
+
+// Marks lists them, the gravest first.
+var Marks = []Mark{Leaderless, PastEnd, BehindRetention, Stuck, Uncommitted}
+
+// Partition is where a group stands in one partition.
+type Partition struct {
+	plan.Partition
+	// Commit and Lag are plan.None where they are not known.
+	Commit, Lag int64
+	Log         plan.Log
+	// TimeLag is the age of the next record, where it was asked for and may be read.
+	TimeLag *time.Duration
+	// Member is the one that has been given the partition, or nil.
+	Member *plan.Member
+	Mark   Mark
+	// Rate and Still are set by a Watch. Still is how long the commit has not moved despite lag.
+	Rate  *float64
+	Still time.Duration
+}
+
+// Take describes the groups; the timed ones also get their lag in time. If the snapshot lacks
+// something, it returns only the look-ups for that.
+func Take(groups []*plan.LiveGroup, timed plan.Set[string], s *plan.Snapshot, now time.Time) (*Sample, *plan.Lookups) {
+	var lacking plan.Lookups
+	topics := make([][]string, len(groups))
+	for i, live := range groups {
+		read := live.Subscribed()
+		for p := range live.Commits {
+			read[p.Topic] = true
+		}
+		topics[i] = plan.SortedKeys(read)
+		for _, topic := range topics[i] {
+			if s.Topics[topic] == nil {
+				lacking.Topics.Add(topic)
+			}
+		}
+	}
+	if len(lacking.Topics) > 0 {
+		return nil, &lacking
+	}
+	sample := &Sample{Time: now}
+	for i, live := range groups {
+		g := describe(live, topics[i], s)
+		if timed[live.Name] {
+			g.addTimeLags(s, now, &lacking)
+		}
+		sample.Groups = append(sample.Groups, g)
+	}
+	if len(lacking.Records) > 0 {
+		return nil, &lacking
+	}
+	return sample, nil
+}
+
+func describe(live *plan.LiveGroup, topics []string, s *plan.Snapshot) *Group {
+	g := &Group{LiveGroup: live}
+	holders := map[plan.Partition]*plan.Member{}
+	for i, m := range live.Members {
+		for _, p := range m.Assigned.Sorted() {
+			holders[p] = &live.Members[i]
+		}
+	}
+	count := 0
+	for _, topic := range topics {
+		count += len(s.Topics[topic].Logs)
+	}
+	g.Partitions = make([]Partition, 0, count)
+	for _, topic := range topics {
+		for n, log := range s.Topics[topic].Logs {
+			at := plan.Partition{Topic: topic, Number: int32(n)}
+			p := Partition{Partition: at, Commit: live.Commits.At(at).Offset, Lag: plan.None, Log: log, Member: holders[at]}
+			switch {
+			case log.Err != nil:
+				p.Mark = Leaderless
+			case p.Commit == plan.None:
+				p.Mark = Uncommitted
+			case p.Commit > log.End:
+				p.Mark = PastEnd
+			case p.Commit < log.Start:
+				p.Mark = BehindRetention
+				fallthrough
+			default:
+				p.Lag = log.Lag(p.Commit)
+				g.Lag += p.Lag
+			}
+			g.Partitions = append(g.Partitions, p)
+		}
+	}
+	return g
+}
+
+func (g *Group) addTimeLags(s *plan.Snapshot, now time.Time, lacking *plan.Lookups) {
+	for i := range g.Partitions {
+		p := &g.Partitions[i]
+		var age time.Duration
+		if p.Lag == plan.None || p.Lag > 0 && s.Topics[p.Topic].Access.Lacks(plan.OpRead) {
+			continue
+		}
+		if p.Lag > 0 {
+			next := plan.Position{Partition: p.Partition, Offset: max(p.Commit, p.Log.Start)}
+			found, ok := s.Records[next]
+			if !ok {
+				lacking.Records.Add(next)
+			}
+			if !ok || found.Err != nil || found.Offset != plan.None && found.Time.IsZero() {
+				continue
+			}
+			// Where only transaction markers remain, there is nothing left to read.
+			if found.Offset != plan.None {
+				age = max(0, now.Sub(found.Time))
+			}
+		}
+		if p.TimeLag = &age; g.TimeLag == nil || age > *g.TimeLag {
+			g.TimeLag = &age
+		}
+	}
+}
+
+// Count returns how many partitions have the mark.
+func (g *Group) Count(mark Mark) (n int) {
+	for i := range g.Partitions {
+		if g.Partitions[i].Mark == mark {
+			n++
+		}
+	}
+	return n
+}
+
+// FurthestBehind returns the partition with the oldest unread record, or else the most lag, or nil.
+func (g *Group) FurthestBehind() (worst *Partition) {
+	age := func(p *Partition) time.Duration {
+		if p.TimeLag == nil {
+			return 0
+		}
+		return *p.TimeLag
+	}
+	for i := range g.Partitions {
+		if p := &g.Partitions[i]; p.Lag > 0 && (worst == nil || age(p) > age(worst) || age(p) == age(worst) && p.Lag > worst.Lag) {
+			worst = p
+		}
+	}
+	return worst
+}

@@ -1,0 +1,119 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"kplan/plan"
+)
+
+// alike is how many diagnostics with one summary are shown in full. A fleet may have thousands.
+const alike = 20
+
+// Diagnostics writes findings, each with its place and its line of source.
+func (p *Printer) Diagnostics(all plan.Diagnostics) {
+	counts := map[string]int{}
+	var crowded []string
+	for _, d := range all {
+		if counts[d.Summary]++; counts[d.Summary] <= alike || p.Verbose {
+			p.diagnostic(d)
+		} else if counts[d.Summary] == alike+1 {
+			crowded = append(crowded, d.Summary)
+		}
+	}
+	for _, summary := range crowded {
+		p.Line("... and %s more of %q; -verbose shows them all.", plan.Number(counts[summary]-alike), summary)
+		p.Line("")
+	}
+}
+
+func (p *Printer) diagnostic(d plan.Diagnostic) {
+	label, s := "Error", dangerStyle
+	if d.Drift {
+		label, s = "Warning (drift)", changeStyle
+	} else if d.Severity == plan.Warning {
+		label, s = "Warning", changeStyle
+	}
+	about := ""
+	if d.Address != "" {
+		about = " (group " + d.Address + ")"
+	}
+	p.styled(s, "%s: %s%s", label, d.Summary, about)
+	if d.Pos.File != "" {
+		p.Line("  on %s", d.Pos)
+	}
+	if d.Pos.Source != "" {
+		p.source(d.Pos)
+	}
+	p.Line("  %s", d.Detail)
+	p.Line("")
+}
+
+// source shows the line, or the part of a long one around the place, with the place underlined.
+func (p *Printer) source(pos plan.Pos) {
+	const before, widest = 60, 160
+	text := []rune(strings.ReplaceAll(strings.TrimRight(pos.Source, "\r\n"), "\t", " "))
+	column := min(max(pos.Column-1, 0), len(text))
+	if len(text) > widest {
+		from := max(0, column-before)
+		text, column = text[from:min(len(text), from+widest)], column-from
+	}
+	gutter := fmt.Sprintf("  %4d | ", pos.Line)
+	p.Line("%s%s", gutter, string(text))
+	if pos.Column > 0 {
+		lead := utf8.RuneCountInString(Safe(string(text[:column])))
+		p.Line("%*s| %*s%s", len(gutter)-2, "", lead, "", strings.Repeat("^", max(1, min(pos.Width, len(text)-column))))
+	}
+}
+
+// Error writes any error: diagnostics in full, and others as a sentence.
+func (p *Printer) Error(err error) {
+	if diags, ok := errors.AsType[plan.Diagnostics](err); ok {
+		p.Diagnostics(diags)
+		return
+	}
+	p.w.WriteString(p.paint(dangerStyle, "Error:") + " " + Safe(sentence(strings.ReplaceAll(err.Error(), "\n", "; "))) + "\n")
+}
+
+func sentence(text string) string {
+	if last, _ := utf8.DecodeLastRuneInString(text); text == "" || unicode.Is(unicode.Sentence_Terminal, last) {
+		return text
+	}
+	return text + "."
+}
+
+type jsonDiagnostic struct {
+	plan.Diagnostic
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func jsonDiagnostics(all plan.Diagnostics) []jsonDiagnostic {
+	out := make([]jsonDiagnostic, len(all))
+	for i, d := range all {
+		out[i] = jsonDiagnostic{d, d.Pos.File, d.Pos.Line, d.Pos.Column}
+	}
+	return out
+}
+
+// ValidateJSON writes the result of validate.
+func ValidateJSON(w io.Writer, all plan.Diagnostics) error {
+	errs := 0
+	for _, d := range all {
+		if d.Severity == plan.Error {
+			errs++
+		}
+	}
+	return writeJSON(w, struct {
+		document
+		Valid       bool             `json:"valid"`
+		Errors      int              `json:"error_count"`
+		Warnings    int              `json:"warning_count"`
+		Diagnostics []jsonDiagnostic `json:"diagnostics"`
+	}{version1, errs == 0, errs, len(all) - errs, jsonDiagnostics(all)})
+}

@@ -1,0 +1,166 @@
+package view
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"slices"
+	"time"
+
+	"kplan/plan"
+)
+
+// document opens every JSON document.
+type document struct {
+	FormatVersion string `json:"format_version"`
+}
+
+var version1 = document{"1"}
+
+func writeJSON[T any](w io.Writer, v T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+// writeWithGroups writes head, an object, with a "groups" array added to it. The groups are
+// converted and written one at a time, a line each, so that a fleet needs no more memory than one.
+func writeWithGroups[H, G, J any](w io.Writer, head H, groups []G, convert func(G) J) error {
+	text, err := json.Marshal(head)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(w, 64<<10)
+	out.Write(text[:len(text)-1])
+	out.WriteString(`,"groups":[`)
+	for i, g := range groups {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		if err := writeJSON(out, convert(g)); err != nil {
+			return err
+		}
+	}
+	out.WriteString("]}\n")
+	return out.Flush()
+}
+
+// nullable points at an offset, or is nil for none.
+func nullable(n *int64) *int64 {
+	if *n == plan.None {
+		return nil
+	}
+	return n
+}
+
+type jsonGroup struct {
+	plan.GroupID
+	Type          plan.GroupType      `json:"type,omitempty"`
+	State         plan.GroupState     `json:"state"`
+	Members       int                 `json:"members"`
+	Method        plan.Method         `json:"method"`
+	Create        bool                `json:"create,omitempty"`
+	Delete        bool                `json:"delete,omitempty"`
+	Outcome       plan.Outcome        `json:"outcome,omitempty"`
+	Error         string              `json:"error,omitempty"`
+	Note          string              `json:"note,omitempty"`
+	Moves         []jsonMove          `json:"moves"`
+	OffsetChanges []jsonChange        `json:"offset_changes"`
+	ConfigChanges []plan.ConfigChange `json:"config_changes,omitempty"`
+}
+
+type jsonMove struct {
+	Cause   string `json:"cause"`
+	To      string `json:"to,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+	Assumed bool   `json:"assumed,omitempty"`
+}
+
+type jsonChange struct {
+	Topic         string       `json:"topic"`
+	Partition     int32        `json:"partition"`
+	Before        *int64       `json:"before"`
+	After         *int64       `json:"after"`
+	Cause         string       `json:"cause"`
+	DropsMetadata bool         `json:"drops_metadata,omitempty"`
+	Outcome       plan.Verdict `json:"outcome,omitempty"`
+}
+
+func plannedJSON(g *plan.Group) jsonGroup {
+	out := jsonGroup{
+		GroupID: g.GroupID, Type: g.Type, State: g.State, Members: g.Members, Method: g.Method, Create: g.Creates(), Delete: g.Deletes(),
+		Moves: []jsonMove{}, OffsetChanges: []jsonChange{}, ConfigChanges: g.Configs,
+	}
+	for _, m := range g.Moves {
+		cause := m.Label()
+		out.Moves = append(out.Moves, jsonMove{cause, m.To, m.Reason, m.Assumed})
+		out.OffsetChanges = slices.Grow(out.OffsetChanges, len(m.Changes))
+		for i := range m.Changes {
+			c := &m.Changes[i]
+			out.OffsetChanges = append(out.OffsetChanges, jsonChange{
+				Topic: c.Topic, Partition: c.Number, Before: nullable(&c.Before), After: nullable(&c.After), Cause: cause, DropsMetadata: c.DropsMetadata(),
+			})
+		}
+	}
+	return out
+}
+
+func appliedJSON(a *plan.Applied) jsonGroup {
+	out := plannedJSON(a.Group)
+	out.Outcome, out.Error, out.Note = a.Outcome, a.Result.Error, a.Note
+	for i := 0; a.Outcome != plan.Done && i < len(out.OffsetChanges); i++ {
+		c := &out.OffsetChanges[i]
+		c.Outcome = a.Verdict(plan.Partition{Topic: c.Topic, Number: c.Partition})
+	}
+	return out
+}
+
+type planHead struct {
+	document
+	Warnings   []jsonDiagnostic  `json:"warnings"`
+	Unverified []plan.Unverified `json:"unverified,omitempty"`
+	Summary    plan.Summary      `json:"summary"`
+}
+
+// PlanJSON writes a plan.
+func PlanJSON(w io.Writer, p *plan.Plan) error {
+	groups := p.Changed()
+	return writeWithGroups(w, planHead{version1, jsonDiagnostics(p.Warnings), p.Unverified, plan.Summarize(groups...)}, groups, plannedJSON)
+}
+
+// ReportJSON writes what a run did. Its summary counts only what was confirmed.
+func ReportJSON(w io.Writer, p *plan.Plan, r *plan.Report) error {
+	head := struct {
+		planHead
+		Run     *plan.RunID  `json:"run"`
+		Outcome plan.Outcome `json:"outcome"`
+		Error   string       `json:"error,omitempty"`
+		Notes   []string     `json:"notes,omitempty"`
+	}{planHead: planHead{version1, jsonDiagnostics(p.Warnings), p.Unverified, r.Summary()}, Outcome: r.Outcome(), Notes: r.Notes}
+	if r.Run != "" {
+		head.Run = &r.Run
+	}
+	if r.Err != nil {
+		head.Error = r.Err.Error()
+	}
+	return writeWithGroups(w, head, r.Groups, appliedJSON)
+}
+
+// CheckJSON writes the result of check.
+func CheckJSON(w io.Writer, findings, warnings plan.Diagnostics, unverified []plan.Unverified) error {
+	return writeJSON(w, struct {
+		document
+		OK         bool              `json:"ok"`
+		Findings   []jsonDiagnostic  `json:"findings"`
+		Warnings   []jsonDiagnostic  `json:"warnings"`
+		Unverified []plan.Unverified `json:"unverified"`
+	}{version1, len(findings) == 0, jsonDiagnostics(findings), jsonDiagnostics(warnings), append([]plan.Unverified{}, unverified...)})
+}
+
+// seconds converts a duration that may be unknown.
+func seconds(d *time.Duration) *float64 {
+	if d == nil {
+		return nil
+	}
+	return new(d.Round(time.Millisecond).Seconds())
+}

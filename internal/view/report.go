@@ -1,0 +1,82 @@
+package view
+
+import (
+	"kplan/plan"
+)
+
+// listedGroups is the most groups for which a report lists those that simply succeeded.
+const listedGroups = 20
+
+// Report writes what a run did. The plan has been shown already, so a group's changes are shown
+// again only where they turned out differently. undo is the command that takes the run back.
+func (p *Printer) Report(pl *plan.Plan, r *plan.Report, undo string) {
+	if len(r.Groups) == 0 {
+		return
+	}
+	planned := map[plan.GroupID]plan.Summary{}
+	for _, g := range pl.Groups {
+		planned[g.GroupID] = withoutSpan(plan.Summarize(g))
+	}
+	p.Line("")
+	for _, a := range r.Groups {
+		differs := a.Outcome.Changed() && (a.Outcome != plan.Done || withoutSpan(plan.Summarize(a.Group)) != planned[a.GroupID])
+		if a.Outcome == plan.Done && a.Note == "" && len(r.Groups) > listedGroups && !p.Verbose {
+			continue
+		}
+		p.outcome(a)
+		if differs {
+			p.changes(a.Group, len(r.Groups) > listedGroups, a)
+		}
+	}
+	for _, note := range r.Notes {
+		p.Line("%s", note)
+	}
+	switch outcome := r.Outcome(); outcome {
+	case plan.Done:
+		p.styled(addStyle, "Applied and read back: %s", totals(r.Summary()))
+	case plan.Partial:
+		p.styled(dangerStyle, "Only some changes were made. Confirmed: %s", totals(r.Summary()))
+	case plan.Uncertain:
+		p.styled(dangerStyle, "kplan cannot tell the outcome of every change. Confirmed: %s", totals(r.Summary()))
+	default:
+		p.styled(dangerStyle, "Nothing was changed.")
+		return
+	}
+	p.Line("Run %s. To take it back:", r.Run)
+	p.Line("  %s", undo)
+}
+
+func withoutSpan(s plan.Summary) plan.Summary {
+	s.Span = 0
+	return s
+}
+
+func (p *Printer) outcome(a *plan.Applied) {
+	if a.Outcome == plan.Done {
+		p.Line("group %s: done", a.Address())
+	} else {
+		p.styled(dangerStyle, "group %s: %s", a.Address(), a.Outcome)
+	}
+	for _, text := range []string{a.Result.Error, a.Note} {
+		if text != "" {
+			p.Line(indent+"%s", sentence(text))
+		}
+	}
+}
+
+// Pending lists one-off moves under a heading, if there are any.
+func (p *Printer) Pending(heading string, moves []plan.Pending) {
+	if len(moves) == 0 {
+		return
+	}
+	p.styled(boldStyle, "%s", heading)
+	t := newTable("ADDRESS", "MOVE", "REASON")
+	for _, pending := range moves {
+		what := "reset to " + pending.Move.To
+		if pending.Move.Cause == plan.CauseDelete {
+			what = "delete the group"
+		}
+		t.add(pending.Address, what, pending.Move.Reason)
+	}
+	p.table("  ", t)
+}

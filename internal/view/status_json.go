@@ -1,0 +1,82 @@
+package view
+
+import (
+	"io"
+	"time"
+
+	"kplan/internal/status"
+	"kplan/plan"
+)
+
+type jsonStatus struct {
+	Name        string          `json:"name"`
+	Error       string          `json:"error,omitempty"`
+	Type        plan.GroupType  `json:"type"`
+	State       plan.GroupState `json:"state"`
+	Protocol    plan.Protocol   `json:"protocol,omitempty"`
+	Assignor    string          `json:"assignor,omitempty"`
+	Coordinator int32           `json:"coordinator"`
+	Lag         int64           `json:"lag"`
+	LagSeconds  *float64        `json:"lag_seconds,omitempty"`
+	Rate        *float64        `json:"rate,omitempty"`
+	Members     []jsonMember    `json:"members"`
+	Partitions  []jsonPosition  `json:"partitions"`
+}
+
+type jsonMember struct {
+	ID         string           `json:"id"`
+	InstanceID string           `json:"instance_id,omitempty"`
+	ClientID   string           `json:"client_id"`
+	Host       string           `json:"host"`
+	Topics     []string         `json:"topics,omitempty"`
+	Partitions []plan.Partition `json:"partitions"`
+}
+
+type jsonPosition struct {
+	Topic      string      `json:"topic"`
+	Partition  int32       `json:"partition"`
+	Commit     *int64      `json:"commit"`
+	Start      *int64      `json:"start"`
+	End        *int64      `json:"end"`
+	Lag        *int64      `json:"lag"`
+	LagSeconds *float64    `json:"lag_seconds,omitempty"`
+	Rate       *float64    `json:"rate,omitempty"`
+	Member     string      `json:"member,omitempty"`
+	Mark       status.Mark `json:"mark,omitempty"`
+}
+
+func statusJSON(g *status.Group) jsonStatus {
+	out := jsonStatus{
+		Name: g.Name, Type: g.Type, State: g.State, Protocol: g.Protocol, Assignor: g.Assignor, Coordinator: g.Coordinator,
+		Lag: g.Lag, LagSeconds: seconds(g.TimeLag), Rate: g.Rate,
+		Members: make([]jsonMember, len(g.Members)), Partitions: make([]jsonPosition, len(g.Partitions)),
+	}
+	if g.Err != nil {
+		out.Error = g.Err.Error()
+	}
+	for i, m := range g.Members {
+		out.Members[i] = jsonMember{m.ID, m.InstanceID, m.ClientID, m.Host, m.Topics, m.Assigned.Sorted()}
+	}
+	for i := range g.Partitions {
+		p, position := &g.Partitions[i], &out.Partitions[i]
+		*position = jsonPosition{
+			Topic: p.Topic, Partition: p.Number, Commit: nullable(&p.Commit), Lag: nullable(&p.Lag), LagSeconds: seconds(p.TimeLag), Rate: p.Rate, Mark: p.Mark,
+		}
+		if p.Log.Err == nil {
+			position.Start, position.End = &p.Log.Start, &p.Log.End
+		}
+		if p.Member != nil {
+			position.Member = p.Member.ID
+		}
+	}
+	return out
+}
+
+// StatusJSON writes a sample.
+func StatusJSON(w io.Writer, s *status.Sample) error {
+	return writeWithGroups(w, struct {
+		document
+		Time       time.Time      `json:"time"`
+		Rebalances []status.Event `json:"rebalances,omitempty"`
+	}{version1, s.Time.UTC(), s.Events}, s.Groups, statusJSON)
+}

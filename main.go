@@ -1,0 +1,28 @@
+// Command kplan is Terraform for Kafka consumer groups.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"kplan/internal/cli"
+)
+
+func main() {
+	// A reader that goes away, such as head, must not end kplan while it holds a group.
+	signal.Ignore(syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		<-signals
+		// The first signal lets kplan leave its groups and release its locks. A second ends it.
+		signal.Stop(signals)
+		cancel(errors.New("interrupted"))
+	}()
+	os.Exit(cli.Run(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}

@@ -1,0 +1,35 @@
+package plan
+
+import "time"
+
+// RunID names one apply in the ledger.
+type RunID string
+
+// RunInfo says who started a run, and what for. Its JSON form is part of the ledger's format.
+type RunInfo struct {
+	ID   RunID     `json:"run"`
+	Time time.Time `json:"time"`
+	// User is user@host.
+	User    string `json:"user"`
+	Command string `json:"command"`
+	Undoes  RunID  `json:"undoes,omitempty"`
+	// Groups, Causes and Reasons hold the first few of each, for listings.
+	Groups  []string `json:"groups,omitempty"`
+	Causes  []string `json:"causes,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// Ending is how a run ended. Its JSON form is part of the ledger's format.
+type Ending struct {
+	Outcome Outcome `json:"outcome"`
+	// Summary totals the changes that were confirmed.
+	Summary Summary `json:"summary"`
+}
+
+// PastRun is a run as one cluster's ledger lists it. A run over several clusters is in each.
+type PastRun struct {
+	RunInfo
+	Cluster ClusterName
+	// Ending is nil if the run is still going, or was killed.
+	Ending *Ending
+}
