@@ -88,6 +88,9 @@ func (mv *mover) rebaseChange(was Change) {
 	p, now := was.Partition, mv.live.Commits.At(was.Partition).Offset
 	to := Commit{was.After, was.AfterMetadata}
 	switch {
+	case mv.live.Unstable.Has(p):
+		mv.Changes = append(mv.Changes, was)
+		return
 	case was.After == None:
 		mv.remove(p)
 		return

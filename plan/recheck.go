@@ -97,7 +97,7 @@ func (p *Plan) Rebase(g *Group, w World) (*Group, Needs, Diagnostics) {
 	c := newRechecker(p, g, newReader(w))
 	if c.read() {
 		c.rebase()
-		c.checkStable()
+		c.checkStable(c.live.Unstable.Intersect(g.Intent("").Partitions))
 	}
 	return c.out, c.needs, c.errors
 }
@@ -133,8 +133,11 @@ func (c *rechecker) recheck(alwaysJoin bool) {
 	if !g.touchesGroup() || !c.read() {
 		return
 	}
-	c.checkUnmoved()
-	if len(c.errors) > 0 {
+	// A running application's transactions come and go; they are looked at again at the hand-over.
+	if !c.live.Running() && !c.checkStable(c.live.Unstable) {
+		return
+	}
+	if c.checkUnmoved(); len(c.errors) > 0 {
 		return
 	}
 	c.rebase()
@@ -142,9 +145,6 @@ func (c *rechecker) recheck(alwaysJoin bool) {
 	c.chooseMethod(c.out, c.live, c.reader, Pos{}, alwaysJoin || g.Method == HandOver && !g.Running())
 	if c.out.Method == AfterWait {
 		c.stale("The group has started again: it has %s.", c.live.DescribeMembers())
-	}
-	if c.out.Method != HandOver {
-		c.checkStable()
 	}
 	c.checkAccess()
 }
@@ -206,10 +206,12 @@ func movedTopics(planned Digests, live *LiveGroup) []string {
 	return slices.DeleteFunc(SortedKeys(planned), func(topic string) bool { return planned[topic] == now[topic] })
 }
 
-func (c *rechecker) checkStable() {
-	if open := c.live.Unstable; slices.ContainsFunc(open.Topics(), func(topic string) bool { return c.was.Topics()[topic] }) {
-		c.fail(Pos{}, "A transaction is open", "An open transaction has pending commits for %s, which could replace kplan's. Try again when it has ended.", open)
+// checkStable refuses to go on while a transaction may still change the commit of any of the partitions.
+func (c *rechecker) checkStable(partitions PartitionSet) bool {
+	if len(partitions) > 0 {
+		c.fail(Pos{}, "A transaction is open", "An open transaction has pending commits for %s, which could replace kplan's. Try again when it has ended.", partitions)
 	}
+	return len(partitions) == 0
 }
 
 func (c *rechecker) recheckConfigs() {
