@@ -54,6 +54,7 @@ type Proxy struct {
 	links   map[*link]struct{}
 	closed  bool
 	delay   time.Duration
+	connect time.Duration
 	hooks   Hooks
 	traffic Traffic
 }
@@ -83,7 +84,14 @@ func (p *Proxy) Intercept(broker string) (string, error) {
 func (p *Proxy) SetDelay(roundTrip time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.delay = roundTrip
+	p.delay, p.connect = roundTrip, roundTrip
+}
+
+// SetDataDelay is like SetDelay, but new connections open at once.
+func (p *Proxy) SetDataDelay(roundTrip time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.delay, p.connect = roundTrip, 0
 }
 
 // SetHooks replaces the hooks, also for open connections.
@@ -168,7 +176,7 @@ func (p *Proxy) serve(client net.Conn, r route) {
 	p.links[l] = struct{}{}
 	p.traffic.Connections++
 	p.traffic.Peak = max(p.traffic.Peak, len(p.links))
-	handshake := p.delay
+	handshake := p.connect
 	p.mu.Unlock()
 
 	time.Sleep(handshake)
