@@ -52,3 +52,43 @@ func IsDenied(err error) bool {
 }
 
 var errNoTopic = errors.New("the topic does not exist")
+
+// AnyTopic is the name under which an ACL covers every topic. No topic can have it, so a broker
+// calls it invalid if the account may Describe every topic, and otherwise denies it.
+const AnyTopic = "*"
+
+// HidesTopics reports whether the snapshot, in which AnyTopic has been looked up, may lack commits:
+// a broker leaves out those on topics that the account may not Describe, without a word.
+func (s *Snapshot) HidesTopics() bool { return IsDenied(s.Topics[AnyTopic].Err) }
+
+// HiddenCommits says why a group may have more commits than kplan can see.
+const HiddenCommits = `The account lacks Describe on topic "*", and Kafka hides the commits on topics that it may not Describe.`
+
+func (r *reader) hidesTopics(cluster ClusterName) bool {
+	return r.topic(cluster, AnyTopic) != nil && r.snapshot(cluster).HidesTopics()
+}
+
+// unlessHidden returns a sentence to follow one that says that a group has no commit, or "".
+func (r *reader) unlessHidden(cluster ClusterName) string {
+	if r.hidesTopics(cluster) {
+		return " " + HiddenCommits
+	}
+	return ""
+}
+
+// nameDeniedTopics reports the group's topics that the account may not Describe. A broker refuses
+// to describe a KIP-848 group that reads such a topic, and does not say which.
+func (p *groupPlanner) nameDeniedTopics() {
+	var topics Set[string]
+	for _, s := range p.want.Subscriptions {
+		topics.Add(p.topicsOf(s)...)
+	}
+	for _, r := range p.want.Resets {
+		topics.Add(r.Topics...)
+	}
+	for _, topic := range SortedKeys(topics) {
+		if t := p.topic(p.id.Cluster, topic); t != nil && IsDenied(t.Err) {
+			p.fail(p.want.Pos, "Cannot read the topic", "%v.", t.Err)
+		}
+	}
+}

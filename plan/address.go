@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,4 +108,12 @@ func narrow(g *Desired, target, exclude Set[string]) *Desired {
 		narrowed.Subscriptions[i].Start = nil
 	}
 	return &narrowed
+}
+
+// Blame adds the cluster's label, if it has one, to an error that came from it.
+func (c ClusterName) Blame(err error) error {
+	if err == nil || c == DefaultCluster {
+		return err
+	}
+	return fmt.Errorf("cluster %q: %w", c, err)
 }

@@ -110,6 +110,7 @@ func (p *groupPlanner) plan() *Group {
 	want, live := p.want, p.live
 	if live.Err != nil {
 		p.fail(want.Pos, "Cannot read the group", "%v.", live.Err)
+		p.nameDeniedTopics()
 		return nil
 	}
 	if !p.typeFits() {

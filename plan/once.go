@@ -110,6 +110,10 @@ func (p *groupPlanner) noteRename(m *Move, history map[string]progress) {
 }
 
 func (p *groupPlanner) delete(m Move) {
+	if m.Blind = p.live.State != Missing && p.hidesTopics(p.id.Cluster); m.Blind {
+		p.warn(m.pos, "The group may have hidden commits",
+			"%s Any such commits are deleted with the group, and undo cannot restore them. To be sure, use an account that may Describe every topic.", HiddenCommits)
+	}
 	mv := p.mover(&m)
 	for _, partition := range p.committed.Sorted() {
 		mv.remove(partition)

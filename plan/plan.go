@@ -99,6 +99,8 @@ type Move struct {
 	// before and is to run again.
 	Assumed bool `json:"assumed,omitempty"`
 	Replace bool `json:"replace,omitempty"`
+	// Blind is set on a deletion by an account from which some of the commits may have been hidden.
+	Blind bool `json:"blind,omitempty"`
 
 	Kind TargetKind `json:"kind,omitempty"`
 	// To describes the target to people.

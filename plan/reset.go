@@ -110,7 +110,8 @@ func (p *groupPlanner) chosenPartitions(r *Reset) (chosen []Partition) {
 		topics = p.committed.Topics()
 	}
 	if len(topics) == 0 {
-		p.fail(r.Pos, "Nothing to reset", "The reset names no topic, and the group has no subscription or commit that supplies one. Name the topic.")
+		p.fail(r.Pos, "Nothing to reset", "The reset names no topic, and the group has no subscription or commit that supplies one. Name the topic.%s",
+			p.unlessHidden(p.id.Cluster))
 	}
 	numbers := r.Partitions
 	if r.To.Kind == PerPartition {

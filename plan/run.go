@@ -13,6 +13,8 @@ type RunInfo struct {
 	User    string `json:"user"`
 	Command string `json:"command"`
 	Undoes  RunID  `json:"undoes,omitempty"`
+	// OtherLedgers counts the further clusters whose ledgers hold a part of the run.
+	OtherLedgers int `json:"other_ledgers,omitempty"`
 	// Groups, Causes and Reasons hold the first few of each, for listings.
 	Groups  []string `json:"groups,omitempty"`
 	Causes  []string `json:"causes,omitempty"`

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 	"time"
 )
 
@@ -37,6 +36,9 @@ func (mv *mover) copySource(whenRunning WhenRunning) {
 			"%s has %s, so its commits are still moving. Stop it first, or set when_running = \"wait\" (or pass -when-running wait).",
 			s.Group.Address(), Count(len(source.Members), "member"))
 		return
+	case len(source.Unstable) > 0:
+		mv.fail(mv.pos, "A transaction is open", "The source group %s has pending commits for %s. Try again when the transaction has ended.", s.Group.Address(), source.Unstable)
+		return
 	}
 	s.Running, s.Commits = source.Running(), source.Commits.digests()
 
@@ -45,8 +47,7 @@ func (mv *mover) copySource(whenRunning WhenRunning) {
 	if topics == nil {
 		topics = committed.Topics()
 	}
-	if !slices.ContainsFunc(topics, func(topic string) bool { return len(committed[cmp.Or(s.Topic, topic)]) > 0 }) {
-		mv.fail(mv.pos, "Nothing to copy", "%s has no commit on %s.", s.Group.Address(), cmp.Or(s.Topic, Some(topics), "any topic"))
+	if !mv.seesSource(topics, committed) {
 		return
 	}
 	for _, topic := range topics {
@@ -67,6 +68,30 @@ func (mv *mover) copySource(whenRunning WhenRunning) {
 			}
 		}
 	}
+}
+
+// seesSource reports whether the source has commits to copy, and none that an ACL is known to hide.
+func (mv *mover) seesSource(topics []string, committed PartitionSet) bool {
+	s, some := mv.Source, false
+	for _, topic := range topics {
+		from := cmp.Or(s.Topic, topic)
+		if len(committed[from]) > 0 {
+			some = true
+		} else if t := mv.topic(s.Group.Cluster, from); t != nil && t.Err != nil {
+			mv.fail(mv.pos, "Cannot read the source topic", "%s: %v.", s.Group.Address(), t.Err)
+			return false
+		}
+	}
+	hidden := ""
+	if s.Topics == nil {
+		hidden = mv.unlessHidden(s.Group.Cluster)
+	}
+	if !some {
+		mv.fail(mv.pos, "Nothing to copy", "%s has no commit on %s.%s", s.Group.Address(), cmp.Or(s.Topic, Some(topics), "any topic"), hidden)
+	} else if hidden != "" {
+		mv.warn(mv.pos, "The source may have hidden commits", "Only those on %s are copied.%s Name the topics to be sure.", Some(topics), hidden)
+	}
+	return some
 }
 
 func (mv *mover) nothingToCopy(p Partition) {
@@ -94,19 +119,25 @@ func (mv *mover) translate(source *LiveGroup, from, topic string, t *LiveTopic) 
 	// With another number of partitions, any record may be anywhere.
 	aligned := len(original.Logs) == len(t.Logs)
 	since := make([]time.Time, len(original.Logs))
-	complete := true
+	// The age of unread records that retention has taken from the source is unknown, and the copy may still have them.
+	lost, complete := false, true
 	for n, log := range original.Logs {
 		p := Partition{from, int32(n)}
 		if aligned && !selects(nil, mv.Source.Partitions, p) {
 			continue
 		}
-		offset := max(source.Commits.At(p).Offset, log.Start)
+		commit := source.Commits.At(p).Offset
 		found, ok := Found{Err: log.Err}, true
-		if log.Err == nil {
-			found, ok = mv.unread(cluster, Position{p, offset})
+		switch {
+		case log.Err != nil:
+		case commit != None && commit < log.Start:
+			lost = true
+			mv.note(Warning, p, "The source is behind retention", "the records at its commit on %s are gone, so the copy is read from its start.", p)
+		default:
+			found, ok = mv.unread(cluster, Position{p, max(commit, log.Start)})
 		}
 		if found.Err != nil {
-			mv.note(Error, p, "Cannot read the source topic", "%s: %v.", p, found.Err)
+			mv.note(Error, p, "Cannot read the source topic", "%s of %s: %v.", p, mv.Source.Group.Address(), found.Err)
 		}
 		complete = complete && ok && found.Err == nil
 		since[n] = found.Time
@@ -123,7 +154,7 @@ func (mv *mover) translate(source *LiveGroup, from, topic string, t *LiveTopic) 
 		if aligned {
 			at = since[p.Number]
 		}
-		if at.IsZero() {
+		if at.IsZero() || !aligned && lost {
 			mv.change(p, log, Commit{Offset: log.Start})
 		} else {
 			mv.toTime(p, log, at.UnixMilli())

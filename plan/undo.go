@@ -25,6 +25,10 @@ func (p *groupPlanner) undo(u *Undo) {
 	if result.Configs == Confirmed {
 		configs = detail.Configs
 	}
+	if slices.ContainsFunc(detail.Moves, func(m Move) bool { return m.Blind }) {
+		p.warn(Pos{}, "Hidden commits cannot be restored",
+			"Run %s deleted the group with an account that may not Describe every topic. Only the commits that it could see were recorded.", entry.Run)
+	}
 	if p.overtaken(entry.Run, p.facts.Entries[at+1:], confirmed, configs) {
 		return
 	}

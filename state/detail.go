@@ -32,6 +32,7 @@ type detailMove struct {
 	Kind    plan.TargetKind `json:"kind,omitempty"`
 	To      string          `json:"to,omitempty"`
 	Assumed bool            `json:"assumed,omitempty"`
+	Blind   bool            `json:"blind,omitempty"`
 }
 
 // detailChanges is a run of one move's changes to one topic.
@@ -57,7 +58,7 @@ func detailRecords(run plan.RunID, g *plan.Group, topics map[string]plan.TopicID
 	parts := []detailValue{{Type: g.Type, State: g.State, Method: g.Method, Configs: g.Configs}}
 	size := 0
 	for i, m := range g.Moves {
-		parts[0].Moves = append(parts[0].Moves, detailMove{m.Cause, m.Name, m.Reason, m.Kind, m.To, m.Assumed})
+		parts[0].Moves = append(parts[0].Moves, detailMove{m.Cause, m.Name, m.Reason, m.Kind, m.To, m.Assumed, m.Blind})
 		size += 100 + 6*(len(m.Name)+len(m.Reason)+len(m.To))
 		var open *detailChanges
 		for _, c := range m.Changes {
@@ -89,7 +90,7 @@ func assemble(parts map[int]detailValue) *plan.Detail {
 	head := parts[0]
 	d := &plan.Detail{Type: head.Type, State: head.State, Method: head.Method, Configs: head.Configs, Topics: map[string]plan.TopicID{}}
 	for _, m := range head.Moves {
-		d.Moves = append(d.Moves, plan.Move{Cause: m.Cause, Name: m.Name, Reason: m.Reason, Kind: m.Kind, To: m.To, Assumed: m.Assumed})
+		d.Moves = append(d.Moves, plan.Move{Cause: m.Cause, Name: m.Name, Reason: m.Reason, Kind: m.Kind, To: m.To, Assumed: m.Assumed, Blind: m.Blind})
 	}
 	for _, i := range slices.Sorted(maps.Keys(parts)) {
 		for _, changes := range parts[i].Changes {
