@@ -128,7 +128,7 @@ func (r *run) lock(ctx context.Context) (map[plan.ClusterName]*plan.Facts, error
 		r.sites[cluster] = s
 		var err error
 		if facts[cluster], err = s.ledger.Lock(ctx, names[cluster], r.lockOptions(cluster)); err != nil {
-			return nil, err
+			return nil, cluster.Blame(err)
 		}
 	}
 	return facts, nil

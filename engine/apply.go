@@ -161,9 +161,12 @@ func newRunInfo(command string, p *plan.Plan) plan.RunInfo {
 			*list = append(*list, item)
 		}
 	}
+	var clusters plan.Set[plan.ClusterName]
 	for _, g := range p.Groups {
 		if g.Acts() {
 			note(&info.Groups, g.Name)
+			clusters.Add(g.Cluster)
+			info.OtherLedgers = len(clusters) - 1
 		}
 		for _, m := range g.Moves {
 			note(&info.Reasons, m.Reason)

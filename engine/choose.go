@@ -18,6 +18,9 @@ type chosen struct {
 
 // choose resolves names and globs; none at all means every group. It lists the cluster's groups only if there is a glob.
 func (e *Engine) choose(ctx context.Context, w *plan.World, patterns []plan.Pattern) (c chosen, err error) {
+	if patterns, err = e.focus(patterns...); err != nil {
+		return c, err
+	}
 	var all []string
 	if len(patterns) == 0 || slices.ContainsFunc(patterns, plan.Pattern.IsGlob) {
 		if all, err = e.allGroups(ctx, w); err != nil {
@@ -42,6 +45,29 @@ func (e *Engine) choose(ctx context.Context, w *plan.World, patterns []plan.Patt
 	}
 	c.names = plan.SortedKeys(names)
 	return c, nil
+}
+
+// focus turns the engine to the cluster that addresses such as old:billing name, and returns them
+// without its label.
+func (e *Engine) focus(addresses ...plan.Pattern) ([]plan.Pattern, error) {
+	e.cluster = e.home
+	var clusters plan.Set[plan.ClusterName]
+	if e.settings.Cluster != plan.DefaultCluster {
+		clusters.Add(e.home)
+	}
+	names := make([]plan.Pattern, len(addresses))
+	for i, address := range addresses {
+		id := e.groupAt(string(address))
+		clusters.Add(id.Cluster)
+		names[i] = plan.Pattern(id.Name)
+	}
+	switch labels := plan.SortedKeys(clusters); {
+	case len(labels) > 1:
+		return nil, fmt.Errorf("this command works on one cluster at a time, and was given %q", labels)
+	case len(labels) == 1:
+		e.cluster = labels[0]
+	}
+	return names, nil
 }
 
 func (e *Engine) allGroups(ctx context.Context, w *plan.World) ([]string, error) {

@@ -45,8 +45,9 @@ type Engine struct {
 	config   *plan.Config
 	// Warnings are the findings in the files that do not stop a command.
 	Warnings plan.Diagnostics
-	// cluster is the one that commands without files work on.
-	cluster plan.ClusterName
+	// home is the cluster that the flags apply to. Commands without files work on cluster, which is
+	// the same unless a group's address names another.
+	home, cluster plan.ClusterName
 
 	mu      sync.Mutex
 	clients map[plan.ClusterName]*kafka.Client
@@ -78,6 +79,7 @@ func Open(s Settings, scope Scope) (*Engine, error) {
 	if s.Cluster == plan.DefaultCluster && len(labels) == 1 && len(s.BootstrapServers) == 0 {
 		e.cluster = labels[0]
 	}
+	e.home = e.cluster
 	return e, nil
 }
 
@@ -92,7 +94,7 @@ func (e *Engine) Close() {
 func (e *Engine) clusterSettings(name plan.ClusterName) plan.Cluster {
 	c := e.config.Clusters[name]
 	c.Name = name
-	if name != e.cluster {
+	if name != e.home {
 		return c
 	}
 	if len(e.settings.BootstrapServers) > 0 {
@@ -104,6 +106,11 @@ func (e *Engine) clusterSettings(name plan.ClusterName) plan.Cluster {
 	return c
 }
 
+// addressedByFlags reports whether the flags may supply a cluster's address.
+func (e *Engine) addressedByFlags() bool {
+	return len(e.settings.BootstrapServers) > 0 || e.settings.CommandConfig != ""
+}
+
 // Client returns the connection to a cluster.
 func (e *Engine) Client(name plan.ClusterName) (*kafka.Client, error) {
 	e.mu.Lock()
@@ -111,8 +118,12 @@ func (e *Engine) Client(name plan.ClusterName) (*kafka.Client, error) {
 	if client := e.clients[name]; client != nil {
 		return client, nil
 	}
-	if _, declared := e.config.Clusters[name]; !declared && name != plan.DefaultCluster {
+	switch _, declared := e.config.Clusters[name]; {
+	case declared:
+	case name != plan.DefaultCluster:
 		return nil, fmt.Errorf("the folder has no block for the cluster %q", name)
+	case len(e.config.Clusters) > 1 && !e.addressedByFlags():
+		return nil, fmt.Errorf("the folder has the clusters %q and none without a label; choose one with -cluster, or with `cluster` in the group", plan.SortedKeys(e.config.Clusters))
 	}
 	c := e.clusterSettings(name)
 	ep, err := endpoint.New(c, endpoint.Options{Debug: e.settings.Debug})
@@ -131,7 +142,7 @@ func (e *Engine) stateOf(name plan.ClusterName) (plan.State, error) {
 	flags, shared := e.settings.State, e.config.States[plan.DefaultCluster]
 	own, hasOwn := e.config.States[name]
 	switch {
-	case flags.Topic != "" && e.settings.Cluster == plan.DefaultCluster, name == e.cluster && flags != (plan.State{}):
+	case flags.Topic != "" && e.settings.Cluster == plan.DefaultCluster, name == e.home && flags != (plan.State{}):
 		return flags, nil
 	case hasOwn:
 		return own, nil

@@ -11,16 +11,30 @@ import (
 )
 
 // Export returns the commits of the chosen groups on the topics, or on all. It also reports whether
-// one group was asked for by name, in which case the rows need not name it.
+// one group was asked for by name, in which case the rows need not name it. If an ACL may have hidden
+// some commits, it adds that to e.Warnings.
 func (e *Engine) Export(ctx context.Context, patterns []plan.Pattern, topics []string) (commits []offsetfile.Commit, single bool, err error) {
 	var w plan.World
 	c, err := e.choose(ctx, &w, patterns)
 	if err != nil {
 		return nil, false, err
 	}
-	groups, err := e.readChosen(ctx, &w, c, plan.Lookups{})
+	asked := topics
+	if len(asked) == 0 {
+		asked = []string{plan.AnyTopic}
+	}
+	groups, err := e.readChosen(ctx, &w, c, plan.Lookups{Topics: plan.SetOf(asked...)})
 	if err = cmp.Or(err, allReadable(groups)); err != nil {
 		return nil, false, err
+	}
+	snapshot := w.Snapshots[e.cluster]
+	for _, topic := range topics {
+		if err := snapshot.Topics[topic].Err; plan.IsDenied(err) {
+			return nil, false, err
+		}
+	}
+	if len(topics) == 0 && snapshot.HidesTopics() {
+		e.Warnings = append(e.Warnings, plan.Warningf(plan.Pos{}, "Commits may be hidden", "%s Name the topics to be sure.", plan.HiddenCommits))
 	}
 	for _, g := range groups {
 		for _, p := range g.Commits.Partitions().Sorted() {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,74 +11,97 @@ import (
 	"kplan/state"
 )
 
-// eachRun visits the runs of the chosen cluster or, if none was chosen, of all in the folder.
-func (e *Engine) eachRun(ctx context.Context, visit func(*state.Ledger, *state.PastRun) error) error {
+// ledgerClusters lists the clusters whose ledgers may hold a run: the chosen one or, if none was
+// chosen, all in the folder. The one that the flags apply to comes first.
+func (e *Engine) ledgerClusters() []plan.ClusterName {
 	clusters := plan.SortedKeys(e.config.Clusters)
-	if e.settings.Cluster != plan.DefaultCluster || len(e.settings.BootstrapServers) > 0 || len(clusters) == 0 {
-		clusters = []plan.ClusterName{e.cluster}
+	switch _, declared := e.config.Clusters[e.home]; {
+	case e.settings.Cluster != plan.DefaultCluster:
+		return []plan.ClusterName{e.home}
+	case !declared && (len(clusters) == 0 || e.addressedByFlags()):
+		return append([]plan.ClusterName{e.home}, clusters...)
 	}
-	for _, cluster := range clusters {
-		ledger, err := e.Ledger(cluster)
-		if err != nil {
-			return err
-		}
-		runs, err := ledger.Runs(ctx)
-		for i := 0; err == nil && i < len(runs); i++ {
-			runs[i].Cluster = cluster
-			err = visit(ledger, runs[i])
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return clusters
 }
 
-// History lists the runs, oldest first; if a group is named, only those that dealt with it.
-func (e *Engine) History(ctx context.Context, group string) ([]plan.PastRun, error) {
-	id := e.groupAt(group)
+// runsOn lists the runs in one cluster's ledger.
+func (e *Engine) runsOn(ctx context.Context, cluster plan.ClusterName) (*state.Ledger, []*state.PastRun, error) {
+	ledger, err := e.Ledger(cluster)
+	if err != nil {
+		return nil, nil, cluster.Blame(err)
+	}
+	runs, err := ledger.Runs(ctx)
+	for _, run := range runs {
+		run.Cluster = cluster
+	}
+	return ledger, runs, cluster.Blame(err)
+}
+
+// History lists the runs, oldest first; if a group is named, only those that dealt with it. With an
+// error, it still returns the runs of the ledgers that could be read.
+func (e *Engine) History(ctx context.Context, group string) (all []plan.PastRun, err error) {
+	clusters := e.ledgerClusters()
+	if len(e.settings.BootstrapServers) > 0 {
+		clusters = []plan.ClusterName{e.home}
+	}
 	var its plan.Set[plan.RunID]
 	if group != "" {
-		facts, err := e.facts(ctx, map[plan.ClusterName][]string{id.Cluster: {id.Name}}, false)
+		names, err := e.focus(plan.Pattern(group))
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range facts[id.Cluster].Groups[id.Name].Entries {
+		clusters, group = []plan.ClusterName{e.cluster}, string(names[0])
+		facts, err := e.facts(ctx, map[plan.ClusterName][]string{e.cluster: {group}}, false)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range facts[e.cluster].Groups[group].Entries {
 			its.Add(entry.Run)
 		}
 	}
-	var all []plan.PastRun
-	err := e.eachRun(ctx, func(_ *state.Ledger, run *state.PastRun) error {
-		if group == "" || its[run.ID] && run.Cluster == id.Cluster {
-			all = append(all, run.PastRun)
+	for _, cluster := range clusters {
+		_, runs, readErr := e.runsOn(ctx, cluster)
+		err = errors.Join(err, readErr)
+		for _, run := range runs {
+			if group == "" || its[run.ID] {
+				all = append(all, run.PastRun)
+			}
 		}
-		return nil
-	})
+	}
 	slices.SortStableFunc(all, func(a, b plan.PastRun) int { return a.Time.Compare(b.Time) })
 	return all, err
 }
 
-// entries returns a run with its entry for each group.
-func (e *Engine) entries(ctx context.Context, id plan.RunID) (plan.RunInfo, map[plan.GroupID]*plan.Entry, error) {
-	var info plan.RunInfo
+// entries returns a run with its entry for each group. A ledger that cannot be read is an error only
+// if it may hold a part of the run, so that a retired cluster does not get in the way.
+func (e *Engine) entries(ctx context.Context, id plan.RunID) (info plan.RunInfo, all map[plan.GroupID]*plan.Entry, unread error) {
 	var ids []string
-	all := map[plan.GroupID]*plan.Entry{}
-	err := e.eachRun(ctx, func(ledger *state.Ledger, run *state.PastRun) error {
-		if ids = append(ids, string(run.ID)); run.ID != id {
-			return nil
+	all = map[plan.GroupID]*plan.Entry{}
+	parts := 0
+	for _, cluster := range e.ledgerClusters() {
+		ledger, runs, err := e.runsOn(ctx, cluster)
+		unread = errors.Join(unread, err)
+		for _, run := range runs {
+			if ids = append(ids, string(run.ID)); run.ID != id {
+				continue
+			}
+			entries, err := ledger.Entries(ctx, run)
+			if err != nil {
+				return info, nil, cluster.Blame(err)
+			}
+			for name, entry := range entries {
+				all[plan.GroupID{Cluster: cluster, Name: name}] = entry
+			}
+			if info, parts = run.RunInfo, parts+1; parts > info.OtherLedgers {
+				return info, all, nil
+			}
 		}
-		info = run.RunInfo
-		entries, err := ledger.Entries(ctx, run)
-		for name, entry := range entries {
-			all[plan.GroupID{Cluster: run.Cluster, Name: name}] = entry
-		}
-		return err
-	})
-	if err == nil && info.ID == "" {
-		err = fmt.Errorf("the ledger has no run %q.%s `kplan history` lists the runs; if this one used another ledger, pass the same -state or -state-topic",
+	}
+	if unread == nil && parts == 0 {
+		return info, nil, fmt.Errorf("the ledger has no run %q.%s `kplan history` lists the runs; if this one used another ledger, pass the same -state or -state-topic",
 			id, plan.DidYouMean(string(id), ids))
 	}
-	return info, all, err
+	return info, all, unread
 }
 
 // Run returns what one run did.

@@ -60,7 +60,7 @@ func (e *Engine) Init(ctx context.Context, o ApplyOptions) (*Initialized, error)
 			return nil, err
 		}
 		if err := ledger.Begin(info).Initialize(ctx); err != nil {
-			return nil, err
+			return nil, cluster.Blame(err)
 		}
 		done.Ledgers[cluster] = facts.Ledger
 	}

@@ -12,6 +12,11 @@ import (
 // Peek reads up to n records from where a reset points or, if it has no target, from the group's
 // commits. It does not join the group, which may be left unnamed if the target needs none.
 func (e *Engine) Peek(ctx context.Context, group string, r plan.Reset, n int) ([]status.Peeked, error) {
+	names, err := e.focus(plan.Pattern(group))
+	if err != nil {
+		return nil, err
+	}
+	group = string(names[0])
 	want := e.adHoc(plan.GroupID{Cluster: e.cluster, Name: group})
 	want.Resets = []plan.Reset{e.aimed(r)}
 	w := plan.World{Now: time.Now()}

@@ -94,7 +94,7 @@ func (e *Engine) facts(ctx context.Context, groups map[plan.ClusterName][]string
 			mu.Lock()
 			defer mu.Unlock()
 			all[cluster] = facts
-			return err
+			return cluster.Blame(err)
 		})
 	}
 	return all, reads.Wait()

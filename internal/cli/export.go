@@ -29,6 +29,7 @@ func runExport(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engi
 		return err
 	}
 	commits, single, err := e.Export(ctx, groups, only)
+	s.err.Diagnostics(e.Warnings)
 	switch {
 	case err != nil:
 		return err

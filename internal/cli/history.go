@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 
 	"github.com/urfave/cli/v3"
 
@@ -33,12 +34,12 @@ func runHistory(ctx context.Context, s *session, cmd *cli.Command, e *engine.Eng
 		return nil
 	}
 	runs, err := e.History(ctx, cmd.String("group"))
-	if err != nil {
+	if err != nil && len(runs) == 0 {
 		return err
 	}
 	if cmd.Bool("json") {
-		return view.HistoryJSON(s.Out, runs)
+		return errors.Join(err, view.HistoryJSON(s.Out, runs))
 	}
 	s.out.History(runs)
-	return nil
+	return err
 }

@@ -63,10 +63,7 @@ func (o Observer) Fill(ctx context.Context, w *plan.World, needs plan.Needs) err
 			if err == nil {
 				err = fill(ctx, client, snapshot, lookups, o.Stable)
 			}
-			if err != nil && cluster != plan.DefaultCluster {
-				return fmt.Errorf("cluster %q: %w", cluster, err)
-			}
-			return err
+			return cluster.Blame(err)
 		})
 	}
 	if err := all.Wait(); err != nil {
