@@ -143,7 +143,13 @@ func (l *Line) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, er
 	if l.err != nil {
 		return nil, l.err
 	}
-	resp, err := l.client.SeedBrokers()[0].Request(ctx, req)
+	watched := ctx
+	if l.owner.neverConnected() {
+		var stop func()
+		watched, stop = l.owner.endpoint.WatchSilence(ctx, l.address)
+		defer stop()
+	}
+	resp, err := l.client.SeedBrokers()[0].Request(watched, req)
 	switch {
 	case err == nil:
 		l.owner.mu.Lock()
@@ -152,6 +158,8 @@ func (l *Line) Request(ctx context.Context, req kmsg.Request) (kmsg.Response, er
 		return resp, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	case watched.Err() != nil:
+		return nil, &Unreachable{Address: l.address, Err: context.Cause(watched)}
 	}
 	// A broker that has answered before was reachable with these settings, so there is nothing to
 	// diagnose; it has gone away, lacks the request, or no longer takes the credentials.

@@ -134,7 +134,7 @@ func apparent(err error) *finding {
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
 		return found(WrongMechanism, "This listener does not offer the mechanism. Use one that it does.")
 	case onWire && op.Timeout(), inHandshake && errors.Is(err, context.DeadlineExceeded):
-		return found(NoAnswer, "The connection opened, but no answer came in time. The broker may be overloaded, or the port may not be Kafka's.")
+		return noAnswer
 	case onWire, inHandshake, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), strings.Contains(err.Error(), "broker connection has died"):
 		return found(Dropped, "The other side closed the connection. The broker may be restarting, or a proxy may have no broker behind it.")
 	}
