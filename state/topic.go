@@ -1,9 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -72,7 +74,9 @@ func (t *topicLog) check(ctx context.Context) (*kafka.Topic, error) {
 const creationPatience = 20 * time.Second
 
 func (t *topicLog) Create(ctx context.Context) error {
-	if _, err := t.check(ctx); !errors.Is(err, ErrAbsent) {
+	if _, err := t.check(ctx); err == nil {
+		return t.checkRetention(ctx)
+	} else if !errors.Is(err, ErrAbsent) {
 		return err
 	}
 	_, brokers, err := t.client.Cluster(ctx)
@@ -96,6 +100,22 @@ func (t *topicLog) Create(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// checkRetention refuses a topic, made by someone else, that would forget. If the account may not
+// read its configs, a loss is still noticed when it happens.
+func (t *topicLog) checkRetention(ctx context.Context) error {
+	described, _ := t.client.Admin.DescribeTopicConfigs(ctx, t.topic)
+	configs := map[string]string{}
+	for _, resource := range described {
+		for _, c := range resource.Configs {
+			configs[c.Key] = c.MaybeValue()
+		}
+	}
+	if strings.Contains(configs["cleanup.policy"], "delete") && (configs["retention.ms"] != "-1" || cmp.Or(configs["retention.bytes"], "-1") != "-1") {
+		return errors.New("its records expire, and with them the memory of what has run; set cleanup.policy=compact on it")
+	}
+	return nil
 }
 
 func (t *topicLog) Append(ctx context.Context, records []Record) (Offsets, error) {

@@ -1,0 +1,251 @@
+package plan
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+)
+
+func TestMain(m *testing.M) {
+	// The properties are seeded unless -rapid.seed says otherwise.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "200", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+var epoch = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// model is a cluster and its ledger in memory. The record at offset N is N minutes after epoch.
+type model struct {
+	topics map[string]*LiveTopic
+	groups map[string]*LiveGroup
+	facts  *Facts
+	now    time.Time
+	runs   int
+}
+
+func newModel() *model {
+	return &model{
+		topics: map[string]*LiveTopic{}, groups: map[string]*LiveGroup{}, now: epoch.Add(200 * time.Minute),
+		facts: &Facts{Ledger: LedgerIdentity{Place: "memory", ID: "1", Initialized: true}, Groups: map[string]GroupFacts{}},
+	}
+}
+
+// simpleModel has the topic "t", with logs from 0 to 100, and the idle group "g" at the offsets.
+func simpleModel(offsets ...int64) *model {
+	m := newModel()
+	m.topics["t"] = &LiveTopic{ID: TopicID{1}, Logs: slices.Repeat([]Log{{End: 100}}, len(offsets))}
+	m.setCommits(offsets...)
+	return m
+}
+
+func (m *model) setCommits(offsets ...int64) {
+	g := m.group("g")
+	for n, offset := range offsets {
+		if g.Commits[Partition{"t", int32(n)}] = (Commit{Offset: offset}); offset == None {
+			delete(g.Commits, Partition{"t", int32(n)})
+		}
+	}
+}
+
+func (m *model) group(name string) *LiveGroup {
+	if m.groups[name] == nil {
+		m.groups[name] = &LiveGroup{Name: name, State: Empty, Type: ConsumerGroup, Commits: Commits{}}
+	}
+	return m.groups[name]
+}
+
+// start gives the group one member that holds every partition of the topics.
+func (m *model) start(name, assignor string, topics ...string) {
+	g, member := m.group(name), Member{ID: "app", Topics: topics}
+	for _, topic := range topics {
+		for _, p := range m.topics[topic].partitions(topic, nil) {
+			member.Assigned.Add(p)
+		}
+	}
+	g.State, g.Protocol, g.Assignor, g.Members = Stable, Classic, assignor, []Member{member}
+}
+
+// settle answers a computation's look-ups, as the observer does, and only those.
+func (m *model) settle(step func(World) Needs) {
+	s := NewSnapshot()
+	s.ClusterID = "cluster"
+	w := World{Snapshots: map[ClusterName]*Snapshot{"": s}, Facts: map[ClusterName]*Facts{"": m.facts}, Now: m.now}
+	for needs := step(w); len(needs) > 0; needs = step(w) {
+		l := needs[""]
+		for name := range l.Groups {
+			if s.Groups[name] = m.groups[name]; m.groups[name] == nil {
+				s.Groups[name] = &LiveGroup{Name: name, State: Missing}
+			}
+		}
+		for name := range l.Topics {
+			if s.Topics[name] = m.topics[name]; m.topics[name] == nil {
+				s.Topics[name] = &LiveTopic{Missing: true}
+			}
+		}
+		if l.AllGroups {
+			s.AllGroups = append([]string{}, SortedKeys(m.groups)...)
+		}
+		if l.AllTopics {
+			s.AllTopics = append([]string{}, SortedKeys(m.topics)...)
+		}
+		for seek := range l.Seeks {
+			s.Seeks[seek] = m.first(seek.Partition, (seek.Millis-epoch.UnixMilli()+59_999)/60_000)
+		}
+		for at := range l.Records {
+			s.Records[at] = m.first(at.Partition, at.Offset)
+		}
+	}
+}
+
+func (m *model) first(p Partition, from int64) Found {
+	log := m.topics[p.Topic].Log(p.Number)
+	if offset := max(from, log.Start); offset < log.End {
+		return Found{Offset: offset, Time: epoch.Add(time.Duration(offset) * time.Minute)}
+	}
+	return Found{Offset: None}
+}
+
+func (m *model) plan(groups ...*Desired) (p *Plan, errs Diagnostics) {
+	m.settle(func(w World) (needs Needs) {
+		p, needs, errs = Compute(Input{Selected: Selected{Groups: groups}}, w)
+		return needs
+	})
+	return p, errs
+}
+
+func (m *model) recheck(p *Plan) (groups []*Group, errs Diagnostics) {
+	m.settle(func(w World) (needs Needs) {
+		groups, needs, errs = Recheck(p, w, false)
+		return needs
+	})
+	return groups, errs
+}
+
+// intend records the groups' intents, and returns the entries.
+func (m *model) intend(p *Plan) map[string]*Entry {
+	m.runs++
+	entries := map[string]*Entry{}
+	for _, g := range p.Groups {
+		f := m.facts.Groups[g.Name]
+		if f.Seen = Union(f.Seen, g.Seen); g.Recovered != nil {
+			f.Entries[len(f.Entries)-1].Result = &g.Recovered.Result
+		}
+		if g.Acts() {
+			detail := &Detail{Type: g.Type, Topics: p.Clusters[""].Topics, Moves: g.Moves}
+			entries[g.Name] = &Entry{Run: RunID(fmt.Sprint("run-", m.runs)), Intent: g.Intent(p.Undoes), Detail: detail}
+			f.Entries = append(f.Entries, entries[g.Name])
+		}
+		m.facts.Groups[g.Name] = f
+	}
+	return entries
+}
+
+func (m *model) write(g *Group) {
+	for _, c := range g.Changes {
+		if m.group(g.Name).Commits[c.Partition] = (Commit{c.After, c.AfterMetadata}); c.After == None {
+			delete(m.groups[g.Name].Commits, c.Partition)
+		}
+	}
+	if g.Deletes() {
+		delete(m.groups, g.Name)
+	}
+}
+
+func (m *model) apply(p *Plan) map[string]*Entry {
+	entries := m.intend(p)
+	for _, g := range p.Groups {
+		if m.write(g); g.Acts() {
+			entries[g.Name].Result = &Result{}
+		}
+	}
+	return entries
+}
+
+// consume moves some commits forward.
+func (m *model) consume(t *rapid.T) {
+	for _, name := range SortedKeys(m.groups) {
+		commits := m.groups[name].Commits
+		for _, p := range commits.Partitions().Sorted() {
+			c := commits[p]
+			c.Offset = rapid.Int64Range(c.Offset, max(c.Offset, m.topics[p.Topic].Log(p.Number).End)).Draw(t, "progress")
+			commits[p] = c
+		}
+	}
+}
+
+func (m *model) commits() map[string]Commits {
+	all := map[string]Commits{}
+	for name, g := range m.groups {
+		if len(g.Commits) > 0 {
+			all[name] = maps.Clone(g.Commits)
+		}
+	}
+	return all
+}
+
+// drawCase draws a cluster, and groups with every kind of statement about offsets.
+func drawCase(t *rapid.T) (*model, []*Desired) {
+	m, topics := newModel(), []string{"a", "b", "c"}
+	for i, name := range topics {
+		m.topics[name] = &LiveTopic{ID: TopicID{byte(i + 1)}}
+		for range rapid.IntRange(1, 3).Draw(t, "partitions") {
+			start := rapid.Int64Range(0, 30).Draw(t, "start")
+			m.topics[name].Logs = append(m.topics[name].Logs, Log{Start: start, End: start + rapid.Int64Range(0, 100).Draw(t, "records")})
+		}
+	}
+	var groups []*Desired
+	for _, name := range []string{"source", "x", "y", "z"} {
+		complete := name == "source" || rapid.Bool().Draw(t, "complete")
+		for _, topic := range topics {
+			for n, log := range m.topics[topic].Logs {
+				if complete || rapid.Bool().Draw(t, "committed") {
+					m.group(name).Commits[Partition{topic, int32(n)}] = Commit{
+						rapid.Int64Range(0, log.End).Draw(t, "commit"), rapid.SampledFrom([]string{"", "", "m\"<\n"}).Draw(t, "metadata"),
+					}
+				}
+			}
+		}
+		if name != "source" {
+			groups = append(groups, drawDesired(t, name, complete))
+		}
+	}
+	return m, groups
+}
+
+func drawDesired(t *rapid.T, name string, complete bool) *Desired {
+	g := &Desired{GroupID: GroupID{Name: name}, Type: ConsumerGroup}
+	if g.Delete = rapid.IntRange(0, 9).Draw(t, "delete") == 9; g.Delete {
+		return g
+	}
+	g.Prune = rapid.Bool().Draw(t, "prune")
+	for _, topic := range []string{"a", "b"} {
+		n := rapid.Int64Range(0, 140).Draw(t, "n")
+		targets := []Target{
+			{Kind: Earliest}, {Kind: Latest}, {Kind: AtTime, Time: epoch.Add(time.Duration(n) * time.Minute)}, {Kind: Ago, Duration: time.Duration(n+60) * time.Minute},
+			{Kind: Nearest}, {Kind: AtOffset, Offset: n}, {Kind: PerPartition, Offsets: map[int32]int64{0: n}}, {Kind: SameAs, Source: GroupID{Name: "source"}},
+			{Kind: FromFile, Rows: &OffsetRows{map[string][]OffsetRow{"": {{Partition: Partition{topic, 0}, Offset: n}}}}},
+		}
+		if complete {
+			targets = append(targets, Target{Kind: Shift, Offset: n - 70})
+		}
+		s := Subscription{Name: topic}
+		if rapid.Bool().Draw(t, "start") {
+			s.Start = &targets[rapid.IntRange(0, 3).Draw(t, "start at")]
+		}
+		if g.Subscriptions = append(g.Subscriptions, s); rapid.Bool().Draw(t, "reset") {
+			to := targets[rapid.IntRange(0, len(targets)-1).Draw(t, "to")]
+			g.Resets = append(g.Resets, Reset{Name: "r-" + topic, Topics: []string{topic}, To: to, Clamp: true, Create: true})
+		}
+	}
+	return g
+}
