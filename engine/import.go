@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"kplan/hcl"
 	"kplan/internal/kafka"
@@ -53,7 +54,7 @@ func (e *Engine) Import(ctx context.Context, patterns []plan.Pattern, dir string
 	snapshot := w.Snapshots[e.cluster]
 	var names fileNames
 	if _, ok := existing.Clusters[e.cluster]; !ok {
-		out.Files = append(out.Files, File{names.next("cluster", ".hcl"), e.clusterFile(snapshot.ClusterID, dir, existing)})
+		out.Files = append(out.Files, File{names.next(strings.TrimSuffix("cluster-"+string(e.cluster), "-"), ".hcl"), e.clusterFile(snapshot.ClusterID, dir, existing)})
 		if c := e.clusterSettings(e.cluster); c.TLS != nil || c.SASL != nil {
 			warn("Credentials are not copied", "Add the tls and sasl blocks to the new cluster block yourself.")
 		}
@@ -95,7 +96,9 @@ func (e *Engine) clusterFile(id, dir string, existing *plan.Config) []byte {
 	c := e.clusterSettings(e.cluster)
 	c.ID, c.PropertiesFile = id, seenFrom(dir, c.PropertiesFile)
 	text := hcl.WriteCluster(c)
-	if where, err := e.stateOf(e.cluster); err == nil && where.Topic+where.File != "" && len(existing.States) == 0 {
+	_, hasOwn := existing.States[e.cluster]
+	_, hasShared := existing.States[plan.DefaultCluster]
+	if where, err := e.stateOf(e.cluster); err == nil && where.Topic+where.File != "" && !hasOwn && !hasShared {
 		where.File = seenFrom(dir, where.File)
 		text = append(append(text, '\n'), hcl.WriteState(e.cluster, where)...)
 	}

@@ -43,6 +43,7 @@ func runStatus(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engi
 	if err != nil {
 		return err
 	}
+	s.err.Diagnostics(sample.Warnings)
 	if cmd.Bool("json") {
 		err = view.StatusJSON(s.Out, sample)
 	} else {

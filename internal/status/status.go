@@ -14,6 +14,8 @@ type Sample struct {
 	Groups []*Group
 	// Events holds what a Watch has noticed since the sample before.
 	Events []Event
+	// Warnings says where an ACL keeps topics out of the sample.
+	Warnings plan.Diagnostics
 }
 
 // Group is one group's standing.
@@ -87,10 +89,34 @@ func Take(groups []*plan.LiveGroup, timed plan.Set[string], s *plan.Snapshot, no
 		}
 		sample.Groups = append(sample.Groups, g)
 	}
-	if len(lacking.Records) > 0 {
+	sample.warnOfHidden(topics, s, &lacking)
+	if len(lacking.Records)+len(lacking.Topics) > 0 {
 		return nil, &lacking
 	}
 	return sample, nil
+}
+
+// warnOfHidden names the groups' topics that the account may not Describe, and the groups that show
+// no topic at all if that may be the reason.
+func (sample *Sample) warnOfHidden(topics [][]string, s *plan.Snapshot, lacking *plan.Lookups) {
+	var bare []string
+	for i, g := range sample.Groups {
+		if g.Err == nil && len(topics[i]) == 0 {
+			bare = append(bare, g.Name)
+		}
+		for _, topic := range topics[i] {
+			if err := s.Topics[topic].Err; plan.IsDenied(err) {
+				sample.Warnings = append(sample.Warnings, plan.Warningf(plan.Pos{}, "A topic is left out", "%s: %v.", g.Name, err))
+			}
+		}
+	}
+	switch {
+	case len(bare) == 0:
+	case s.Topics[plan.AnyTopic] == nil:
+		lacking.Topics.Add(plan.AnyTopic)
+	case s.HidesTopics():
+		sample.Warnings = append(sample.Warnings, plan.Warningf(plan.Pos{}, "Commits may be hidden", "No commit of %s can be seen. %s", plan.Some(bare), plan.HiddenCommits))
+	}
 }
 
 func describe(live *plan.LiveGroup, topics []string, s *plan.Snapshot) *Group {
