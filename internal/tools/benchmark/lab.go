@@ -1,0 +1,226 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"kplan/internal/kafkatest"
+)
+
+// A lab is a cluster that holds one workload at a time. It seeds and reads offsets without kplan.
+type lab struct {
+	settings
+	brokers int
+	cluster *kafkatest.Cluster
+	proxy   kafkatest.Proxy
+	client  *kgo.Client
+	admin   *kadm.Client
+
+	filled   map[topicSet]bool
+	staged   workload
+	pristine bool       // the staged groups' commits are as seeded
+	projects []*project // made for the staged workload
+	commands []string   // timed on the staged workload, as shell lines
+}
+
+// openLab starts a cluster and warms it up. The caller must call close.
+func openLab(ctx context.Context, s settings, brokers int) (_ *lab, err error) {
+	progress("starting and warming up Kafka %s, brokers: %d", s.kafka, brokers)
+	l := &lab{settings: s, brokers: brokers, filled: map[topicSet]bool{}}
+	defer func() {
+		if err != nil {
+			l.close()
+		}
+	}()
+	l.cluster, err = kafkatest.Start(kafkatest.Options{Version: s.kafka, Nodes: brokers, Advertise: l.proxy.Advertise})
+	if err != nil {
+		return nil, err
+	}
+	l.client, err = kgo.NewClient(kgo.SeedBrokers(l.cluster.DirectAddr()), kgo.RecordPartitioner(kgo.ManualPartitioner()),
+		kgo.MetadataMinAge(250*time.Millisecond), kgo.UnknownTopicRetries(-1), kgo.RequestTimeoutOverhead(time.Minute))
+	if err != nil {
+		return nil, err
+	}
+	l.admin = kadm.NewClient(l.client)
+	l.admin.SetTimeoutMillis(int32(setUpTimeout.Milliseconds()))
+	return l, l.warmUp(ctx)
+}
+
+// close may be called on nil.
+func (l *lab) close() {
+	if l == nil {
+		return
+	}
+	if l.client != nil {
+		l.client.Close()
+	}
+	l.proxy.Close()
+	if l.cluster != nil {
+		l.cluster.Stop()
+	}
+}
+
+// warmUp has the broker's JIT compile the paths that are about to be timed: those that grow with
+// the partitions, and those of a new connection.
+func (l *lab) warmUp(ctx context.Context) error {
+	for w, rounds := range map[workload]int{l.sizes.smallFleet(): l.sizes.warmUps, l.sizes.oneGroup(): 15 * l.sizes.warmUps} {
+		if err := l.stage(ctx, w); err != nil {
+			return err
+		}
+		entries := []entry{l.planJSON(literal), l.apply(literal), l.status()}
+		for range rounds {
+			for _, e := range entries {
+				if _, err := l.runOnce(ctx, e, near); err != nil {
+					return fmt.Errorf("warming up with %s: %w", e.label, err)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// setUpTimeout bounds each wait for the cluster.
+const setUpTimeout = 5 * time.Minute
+
+// stage makes the workload's groups the only ones in the cluster, so that "all groups" means them to every tool.
+func (l *lab) stage(ctx context.Context, w workload) error {
+	if w == l.staged {
+		return nil
+	}
+	l.staged, l.pristine, l.projects, l.commands = w, false, nil, nil
+	err := l.fill(ctx, w.topics)
+	if err == nil {
+		err = until(ctx, func() error { return l.deleteOtherGroups(ctx) })
+	}
+	if err == nil {
+		err = l.restore(ctx)
+	}
+	if err != nil {
+		l.staged = workload{}
+		return fmt.Errorf("seeding %s: %w", w, err)
+	}
+	return nil
+}
+
+// fill creates the topics with their records, once. One replica is enough, since no tool writes to them.
+func (l *lab) fill(ctx context.Context, t topicSet) error {
+	if l.filled[t] {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
+	defer cancel()
+	configs := map[string]*string{"retention.ms": new("-1"), "segment.index.bytes": new("1024")}
+	var records []*kgo.Record
+	for i := range t.count {
+		topic := t.name(i)
+		if _, err := l.admin.CreateTopic(ctx, t.partitions, 1, configs, topic); err != nil {
+			return fmt.Errorf("creating %s: %w", topic, err)
+		}
+		for partition := range t.partitions {
+			for n := range t.records {
+				at := firstRecord.Add(time.Duration(n) * time.Minute)
+				records = append(records, &kgo.Record{Topic: topic, Partition: partition, Value: []byte("value"), Timestamp: at})
+			}
+		}
+	}
+	err := l.client.ProduceSync(ctx, records...).FirstErr()
+	l.filled[t] = err == nil
+	return err
+}
+
+func (l *lab) deleteOtherGroups(ctx context.Context) error {
+	listed, err := l.admin.ListGroups(ctx)
+	if err != nil {
+		return err
+	}
+	for _, name := range l.staged.groupNames() {
+		delete(listed, name)
+	}
+	deleted, err := l.admin.DeleteGroups(ctx, listed.Groups()...)
+	return errors.Join(err, deleted.Error())
+}
+
+// restore puts the staged groups' commits back where they were seeded.
+func (l *lab) restore(ctx context.Context) error {
+	if l.pristine {
+		return nil
+	}
+	w := l.staged
+	err := inParallel(w.groups, 64, func(g int) error {
+		var commits kadm.Offsets
+		topic := w.topic(g)
+		for partition := range w.topics.partitions {
+			commits.AddOffset(topic, partition, w.seeded(g, partition), -1)
+		}
+		// A new cluster refuses commits until it has loaded its offsets topic.
+		return until(ctx, func() error { return l.admin.CommitAllOffsets(ctx, w.group(g), commits) })
+	})
+	l.pristine = err == nil
+	return err
+}
+
+// verifyCommits reads the workload's commits from the cluster, and fails unless they follow the rule.
+func (l *lab) verifyCommits(ctx context.Context, w workload, want rule) error {
+	got := make(offsets, w.offsetCount())
+	for groups := range slices.Chunk(w.groupNames(), 1000) {
+		for group, response := range l.admin.FetchManyOffsets(ctx, groups...) {
+			if err := errors.Join(response.Err, response.Fetched.Error()); err != nil {
+				return fmt.Errorf("reading the commits of %s: %w", group, err)
+			}
+			response.Fetched.Each(func(o kadm.OffsetResponse) { got[slot{group, o.Topic, o.Partition}] = o.At })
+		}
+	}
+	return w.verify(got, want)
+}
+
+// until repeats an attempt until it succeeds, and gives up with its last error.
+func until(ctx context.Context, attempt func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
+	defer cancel()
+	for {
+		err := attempt()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
+
+// inParallel calls do for 0 to n-1, at most width at a time. It starts no more after an error, and returns the first.
+func inParallel(n, width int, do func(int) error) error {
+	var (
+		mu    sync.Mutex
+		next  int
+		first error
+		wg    sync.WaitGroup
+	)
+	take := func(last error) (int, bool) {
+		mu.Lock()
+		defer mu.Unlock()
+		if first == nil {
+			first = last
+		}
+		next++
+		return next - 1, next <= n && first == nil
+	}
+	for range min(n, width) {
+		wg.Go(func() {
+			for i, ok := take(nil); ok; {
+				i, ok = take(do(i))
+			}
+		})
+	}
+	wg.Wait()
+	return first
+}
