@@ -70,12 +70,16 @@ func (l *lab) close() {
 // warmUp has the broker's JIT compile the paths that are about to be timed: those that grow with
 // the partitions, and those of a new connection.
 func (l *lab) warmUp(ctx context.Context) error {
-	for w, rounds := range map[workload]int{l.sizes.smallFleet(): l.sizes.warmUps, l.sizes.oneGroup(): 15 * l.sizes.warmUps} {
-		if err := l.stage(ctx, w); err != nil {
+	stages := []struct {
+		workload workload
+		rounds   int
+	}{{l.sizes.smallFleet(), l.sizes.warmUps}, {l.sizes.oneGroup(), 15 * l.sizes.warmUps}}
+	for _, s := range stages {
+		if err := l.stage(ctx, s.workload); err != nil {
 			return err
 		}
 		entries := []entry{l.planJSON(literal), l.apply(literal), l.status()}
-		for range rounds {
+		for range s.rounds {
 			for _, e := range entries {
 				if _, err := l.runOnce(ctx, e, near); err != nil {
 					return fmt.Errorf("warming up with %s: %w", e.label, err)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -56,7 +57,7 @@ func launch(ctx context.Context, j job) (s sample, outputs []string, err error) 
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	answer, err := cmd.Output()
 	if err != nil {
-		return s, nil, fmt.Errorf("%w: %s", err, stderr.String())
+		return s, nil, cmp.Or(ctx.Err(), fmt.Errorf("%w: %s", err, strings.TrimSpace(stderr.String())))
 	}
 	for i := range j.Commands {
 		output, err := os.ReadFile(j.outputFile(i))

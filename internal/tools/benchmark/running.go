@@ -14,14 +14,17 @@ import (
 const (
 	heartbeat       = 3 * time.Second
 	membersPerGroup = 2
+	// runningPartitions lets fifty groups fit kplan's bound on connections, which the goal presumes:
+	// a sticky group takes a member, and so a connection, for each partition.
+	runningPartitions = 24
 )
 
 // runningGroups times the rewind of one running group, and of many.
 func runningGroups(ctx context.Context, l *lab, out *report) error {
+	topics := topicSet{prefix: "live", count: 4, partitions: runningPartitions, records: 100}
+	one, many := workload{"alone", 1, topics}, workload{"busy", l.sizes.running, topics}
 	// Staging no groups leaves the cluster to the consumers.
-	one, many := l.sizes.fleetOf(1), l.sizes.fleetOf(l.sizes.running)
-	one.prefix, many.prefix = "alone", "busy"
-	if err := l.stage(ctx, l.sizes.fleetOf(0)); err != nil {
+	if err := l.stage(ctx, workload{topics: topics}); err != nil {
 		return err
 	}
 	var entries []entry
