@@ -38,8 +38,7 @@ type Options struct {
 	AlwaysJoin  bool
 	// Initialize marks the ledgers as set up, once the plan has passed its checks.
 	Initialize bool
-	// Progress is told what the run is doing or waiting for. It is called concurrently.
-	Progress func(address, doing string)
+	Progress   Progress
 }
 
 // cleanupTimeout bounds the steps that go on after an interrupt: a read-back, leaving a group,
@@ -101,12 +100,6 @@ func Run(ctx context.Context, p *plan.Plan, clusters Clusters, o Options) (*plan
 	r.handOverAll(ctx)
 	r.report.Err = errors.Join(r.report.Err, r.finish(ctx))
 	return r.report, nil
-}
-
-func (r *run) progress(g *plan.Group, doing string) {
-	if r.Progress != nil {
-		r.Progress(g.Address(), doing)
-	}
 }
 
 func (r *run) begin(ctx context.Context, groups []*plan.Group) error {

@@ -46,7 +46,7 @@ func (r *run) awaitIdle(ctx context.Context) error {
 				return fmt.Errorf("the group %s did not stop within %s: it still has %s. A static or crashed member stays until its session ends. "+
 					"Nothing was changed; stop it, or raise -timeout", id.Address(), r.Timeout, live.DescribeMembers())
 			default:
-				r.progress(&plan.Group{GroupID: id}, "waiting for it to stop: it has "+live.DescribeMembers())
+				r.Progress.say(id.Address(), "waiting for it to stop: it has "+live.DescribeMembers())
 			}
 		}
 		if len(waiting) > 0 && !kafka.Sleep(ctx, waitPoll) {
@@ -145,8 +145,6 @@ func AwaitLock(ctx context.Context, ledger *state.Ledger, cluster plan.ClusterNa
 
 func (o Options) lockOptions(cluster plan.ClusterName) state.LockOptions {
 	return state.LockOptions{Timeout: o.LockTimeout, Waiting: func(h state.Holder) {
-		if o.Progress != nil {
-			o.Progress(plan.GroupID{Cluster: cluster, Name: h.Group}.Address(), fmt.Sprintf("waiting for the lock, held by run %s (%s)", h.Run, h.User))
-		}
+		o.Progress.say(plan.GroupID{Cluster: cluster, Name: h.Group}.Address(), fmt.Sprintf("waiting for the lock, held by run %s (%s)", h.Run, h.User))
 	}}
 }

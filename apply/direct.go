@@ -18,6 +18,7 @@ const (
 
 // writeDirectly makes every change that needs no hand-over, all groups at once.
 func (r *run) writeDirectly(ctx context.Context) {
+	defer r.Progress.During("writing the changes and reading them back")()
 	last := !slices.ContainsFunc(r.report.Groups, func(a *plan.Applied) bool { return a.Method == plan.HandOver })
 	r.report.Err = r.eachSite(func(s *site) error {
 		var groups []*plan.Group

@@ -79,7 +79,7 @@ func (h *handOver) unreserve() {
 }
 
 func (h *handOver) say(doing string, args ...any) {
-	h.progress(h.applied.Group, fmt.Sprintf(doing, args...))
+	h.Progress.say(h.applied.Address(), fmt.Sprintf(doing, args...))
 }
 
 // move leaves the outcome in h.applied.

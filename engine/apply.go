@@ -24,8 +24,7 @@ type ApplyOptions struct {
 	// Prompted says that Review asks a person.
 	Prompted bool
 	// DryRun stops after Review.
-	DryRun   bool
-	Progress func(address, doing string)
+	DryRun bool
 }
 
 // Result is a plan with what became of it.
@@ -62,7 +61,7 @@ const maxReplans = 10
 
 func (e *Engine) planAndRun(ctx context.Context, req request, o ApplyOptions) (*Result, error) {
 	for attempt := 1; ; attempt, req.world = attempt+1, (plan.World{}) {
-		p, err := e.compute(ctx, req.in, &req.world, o.Spans, !o.DryRun)
+		p, err := e.compute(ctx, req.in, &req.world, o.PlanOptions, !o.DryRun)
 		if busy := busyGroups(req.world.Facts); len(busy) > 0 && !o.DryRun && attempt < maxReplans {
 			if err := e.awaitRuns(ctx, busy, o); err != nil {
 				return nil, err

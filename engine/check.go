@@ -25,7 +25,8 @@ func (e *Engine) Check(ctx context.Context, o PlanOptions, unmanaged []plan.Patt
 		return nil, err
 	}
 	var w plan.World
-	p, err := e.compute(ctx, in, &w, false, false)
+	o.Spans = false
+	p, err := e.compute(ctx, in, &w, o, false)
 	if err != nil {
 		return nil, err
 	}

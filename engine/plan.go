@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"kplan/apply"
 	"kplan/plan"
 )
 
@@ -19,7 +20,8 @@ type PlanOptions struct {
 	WhenRunning plan.WhenRunning
 	AlwaysJoin  bool
 	// Spans asks for the record time that each move covers, which costs a read of the topics.
-	Spans bool
+	Spans    bool
+	Progress apply.Progress
 }
 
 // Plan compares the files with the clusters. It writes nothing and joins no group.
@@ -28,7 +30,7 @@ func (e *Engine) Plan(ctx context.Context, o PlanOptions) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.compute(ctx, in, &plan.World{}, o.Spans, false)
+	return e.compute(ctx, in, &plan.World{}, o, false)
 }
 
 func (e *Engine) fileInput(o PlanOptions) (plan.Input, error) {
@@ -46,7 +48,8 @@ func (e *Engine) input(s plan.Selected, o PlanOptions) plan.Input {
 
 // compute makes a plan, adding to what the world already holds. It reads the ledgers and the
 // clusters side by side. A plan that is to be applied at once also prepares the ledgers for that.
-func (e *Engine) compute(ctx context.Context, in plan.Input, w *plan.World, spans, toApply bool) (*plan.Plan, error) {
+func (e *Engine) compute(ctx context.Context, in plan.Input, w *plan.World, o PlanOptions, toApply bool) (*plan.Plan, error) {
+	defer o.Progress.During("reading the cluster and the ledger")()
 	w.Now = time.Now()
 	var observing sync.WaitGroup
 	var observeErr error
@@ -70,7 +73,7 @@ func (e *Engine) compute(ctx context.Context, in plan.Input, w *plan.World, span
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	if spans {
+	if o.Spans {
 		err = e.observer().Settle(ctx, w, nil, func() plan.Needs { return p.AddSpans(*w) })
 	}
 	return p, err

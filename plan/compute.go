@@ -41,7 +41,7 @@ func Compute(in Input, w World) (*Plan, Needs, Diagnostics) {
 		p.Warnings = append(p.Warnings, gp.warnings...)
 		p.Unverified = append(p.Unverified, gp.unverified...)
 	}
-	return p, r.needs, errs
+	return p, r.needs, append(errs, p.nothingToUndo()...)
 }
 
 // pin notes the ids of everything that the group's plan depends on.

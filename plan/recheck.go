@@ -91,10 +91,13 @@ func (p *Plan) CheckIdentity(w World) (errs Diagnostics) {
 	return errs
 }
 
-// Rebase returns the group's plan counted from the commits in the world, which the applications
-// made as they let go of their partitions. Needs works as in Recheck.
+// Rebase returns one of Recheck's groups counted from the commits in the world, which the
+// applications made as they let go of their partitions. Needs works as in Recheck.
 func (p *Plan) Rebase(g *Group, w World) (*Group, Needs, Diagnostics) {
-	c := newRechecker(p, g, newReader(w))
+	// Whether a move has changed direction is judged against what was reviewed.
+	reviewed, _ := slices.BinarySearchFunc(p.Groups, g.GroupID, func(other *Group, id GroupID) int { return other.Compare(id) })
+	c := newRechecker(p, p.Groups[reviewed], newReader(w))
+	c.out = new(*g)
 	if c.read() {
 		c.rebase()
 		c.checkStable(c.live.Unstable.Intersect(g.Intent("").Partitions))

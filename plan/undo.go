@@ -29,8 +29,17 @@ func (p *groupPlanner) undo(u *Undo) {
 		p.warn(Pos{}, "Hidden commits cannot be restored",
 			"Run %s deleted the group with an account that may not Describe every topic. Only the commits that it could see were recorded.", entry.Run)
 	}
-	if p.overtaken(entry.Run, p.facts.Entries[at+1:], confirmed, configs) {
-		return
+	for _, later := range slices.Backward(standing(p.facts.Entries[at+1:])) {
+		switch resumed := later.Undoes == entry.Run; {
+		case resumed && later.Outcome() == Done:
+			p.warn(Pos{}, summaryUndone, "Run %s has undone run %s. To go forward again, undo %s.", later.Run, entry.Run, later.Run)
+			return
+		case resumed && later.Outcome() == Partial:
+			// Configs that are back already need no change, so only the partitions are left out.
+			confirmed = confirmed.Minus(later.Confirmed())
+		case p.overtaken(later, confirmed, configs):
+			return
+		}
 	}
 	p.restoreCommits(u, confirmed)
 	if len(configs) == 0 {
@@ -45,37 +54,47 @@ func (p *groupPlanner) undo(u *Undo) {
 	}
 }
 
-// overtaken refuses the undo if a later run has changed the same things. A run that was itself
-// undone in full does not count, so that several can be taken back in reverse order.
-func (p *groupPlanner) overtaken(run RunID, later []*Entry, partitions PartitionSet, configs []ConfigChange) bool {
-	var standing []*Entry
-	for _, e := range later {
-		if !e.Effective() {
-			continue
-		}
-		undone := slices.IndexFunc(standing, func(s *Entry) bool { return s.Run == e.Undoes })
-		if r := e.Known(); undone >= 0 && len(r.Failed) == 0 && r.Configs == Confirmed && !r.Uncertain() && !standing[undone].Known().Uncertain() {
-			standing = slices.Delete(standing, undone, undone+1)
-		} else {
-			standing = append(standing, e)
+// summaryUndone is a warning while other groups of the run remain to be undone, and else an error.
+const summaryUndone = "Already undone"
+
+// standing returns the runs whose changes are still in force. One that was undone in full is not,
+// nor is its undo, so that several can be taken back in reverse order.
+func standing(entries []*Entry) (kept []*Entry) {
+	for _, e := range entries {
+		undone := slices.IndexFunc(kept, func(earlier *Entry) bool { return earlier.Run == e.Undoes })
+		if undone >= 0 && e.Outcome() == Done && kept[undone].Outcome() != Uncertain {
+			kept = slices.Delete(kept, undone, undone+1)
+		} else if e.Effective() {
+			kept = append(kept, e)
 		}
 	}
-	for _, e := range slices.Backward(standing) {
-		what := e.Touched().Intersect(partitions).String()
-		if what == "" && slices.ContainsFunc(configs, func(c ConfigChange) bool { return slices.Contains(e.Configs, c.Name) }) {
-			what = "its configs"
-		}
-		switch {
-		case what == "":
-			continue
-		case e.Undoes == run:
-			p.fail(Pos{}, "Already undone", "Run %s has undone run %s. To go forward again, undo %s.", e.Run, run, e.Run)
-		default:
-			p.fail(Pos{}, "A later run changed the group", "Run %s has changed %s since. Undo that run first, or use `kplan reset`.", e.Run, what)
-		}
-		return true
+	return kept
+}
+
+// overtaken refuses the undo if a later run has changed any of the same things.
+func (p *groupPlanner) overtaken(later *Entry, partitions PartitionSet, configs []ConfigChange) bool {
+	what := later.Touched().Intersect(partitions).String()
+	if what == "" && slices.ContainsFunc(configs, func(c ConfigChange) bool { return slices.Contains(later.Configs, c.Name) }) {
+		what = "its configs"
 	}
-	return false
+	if what != "" {
+		p.fail(Pos{}, "A later run changed the group", "Run %s has changed %s since. Undo that run first, or use `kplan reset`.", later.Run, what)
+	}
+	return what != ""
+}
+
+// nothingToUndo returns the refusals of an undo whose every group has been undone before.
+func (p *Plan) nothingToUndo() (errs Diagnostics) {
+	for _, d := range p.Warnings {
+		if d.Summary == summaryUndone {
+			d.Severity = Error
+			errs = append(errs, d)
+		}
+	}
+	if len(errs) > 0 && len(p.Changed()) > 0 {
+		return nil
+	}
+	return errs
 }
 
 func (p *groupPlanner) restoreCommits(u *Undo, confirmed PartitionSet) {

@@ -66,8 +66,8 @@ func applySaved(ctx context.Context, s *session, cmd *cli.Command, e *engine.Eng
 
 func (s *session) applyOptions(ctx context.Context, cmd *cli.Command, ask bool) engine.ApplyOptions {
 	o := engine.ApplyOptions{
-		PlanOptions: planOptions(cmd), Timeout: cmd.Duration("timeout"), LockTimeout: cmd.Duration("lock-timeout"),
-		Parallelism: int(cmd.Int64("parallelism")), DryRun: cmd.Bool("dry-run"), Progress: view.Progress(s.Err),
+		PlanOptions: s.planOptions(cmd), Timeout: cmd.Duration("timeout"), LockTimeout: cmd.Duration("lock-timeout"),
+		Parallelism: int(cmd.Int64("parallelism")), DryRun: cmd.Bool("dry-run"),
 	}
 	o.Prompted = ask && !o.DryRun
 	o.Spans = o.Spans || o.Prompted

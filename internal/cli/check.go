@@ -24,7 +24,7 @@ func checkCommand() command {
 }
 
 func runCheck(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engine) error {
-	c, err := e.Check(ctx, planOptions(cmd), patterns(cmd.StringSlice("unmanaged")))
+	c, err := e.Check(ctx, s.planOptions(cmd), patterns(cmd.StringSlice("unmanaged")))
 	if err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ func methodFlags() []cli.Flag {
 	}
 }
 
-func planOptions(cmd *cli.Command) engine.PlanOptions {
+func (s *session) planOptions(cmd *cli.Command) engine.PlanOptions {
 	return engine.PlanOptions{
 		Selection: plan.Selection{
 			Target: patterns(cmd.StringSlice("target")), Exclude: patterns(cmd.StringSlice("exclude")),
@@ -59,6 +59,7 @@ func planOptions(cmd *cli.Command) engine.PlanOptions {
 		WhenRunning: plan.WhenRunning(word(cmd, "when-running")),
 		AlwaysJoin:  word(cmd, "method") == "join",
 		Spans:       !cmd.Bool("json") || cmd.IsSet("out"),
+		Progress:    view.Progress(s.Err),
 	}
 }
 
@@ -68,7 +69,7 @@ func runPlan(ctx context.Context, s *session, cmd *cli.Command, e *engine.Engine
 	if cmd.Bool("json") && cmd.Bool("markdown") {
 		return errTwoViews
 	}
-	p, err := e.Plan(ctx, planOptions(cmd))
+	p, err := e.Plan(ctx, s.planOptions(cmd))
 	if err != nil {
 		return err
 	}

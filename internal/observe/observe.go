@@ -85,9 +85,14 @@ func fill(ctx context.Context, c *kafka.Client, s *plan.Snapshot, l *plan.Lookup
 		maps.Copy(s.Groups, groups)
 		return err
 	})
-	run(len(l.Topics)+len(l.Seeks) > 0 || s.ClusterID == "", func() error { return readTopics(ctx, c, s, l) })
+	run(len(l.Topics)+len(l.Seeks) > 0, func() error { return readTopics(ctx, c, s, l) })
+	// The cluster's id comes with topics and with the list of groups, and must otherwise be asked for.
+	run(len(l.Topics) == 0 && !l.AllGroups, func() error {
+		_, _, err := c.Cluster(ctx)
+		return err
+	})
 	run(l.AllGroups, func() (err error) {
-		s.AllGroups, err = ListGroups(ctx, c)
+		s.AllGroups, err = listGroups(ctx, c)
 		return err
 	})
 	run(l.AllTopics, func() (err error) {
@@ -121,8 +126,12 @@ func fill(ctx context.Context, c *kafka.Client, s *plan.Snapshot, l *plan.Lookup
 	return err
 }
 
-// ListGroups returns the names of the groups that the account may see, in order.
-func ListGroups(ctx context.Context, c *kafka.Client) ([]string, error) {
+// listGroups returns the names of the groups that the account may see, in order.
+func listGroups(ctx context.Context, c *kafka.Client) ([]string, error) {
+	// A long watch outlives the brokers that it first knew.
+	if _, err := c.Topics(ctx); err != nil {
+		return nil, err
+	}
 	_, brokers, err := c.Cluster(ctx)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ func readTopics(ctx context.Context, c *kafka.Client, s *plan.Snapshot, l *plan.
 	}
 	var topics map[string]*kafka.Topic
 	var err error
-	if len(names) > 0 || s.ClusterID == "" {
+	if len(names) > 0 {
 		topics, err = c.Topics(ctx, names...)
 	}
 	early.Wait()
@@ -109,14 +109,18 @@ func catchUpEnds(ctx context.Context, c *kafka.Client, s *plan.Snapshot) {
 			}
 		}
 	}
+	if len(seeks) == 0 {
+		return
+	}
 	for seek, f := range listOffsets(ctx, c, slices.Collect(maps.Keys(seeks))) {
 		if f.Err == nil {
 			s.Topics[seek.Topic].Logs[seek.Number].End = f.Offset
-			maps.DeleteFunc(s.Seeks, func(other plan.Seek, f plan.Found) bool {
-				return f.Offset == plan.None && other.Partition == seek.Partition
-			})
 		}
 	}
+	// A search that found nothing must be made again, after the new end.
+	maps.DeleteFunc(s.Seeks, func(other plan.Seek, f plan.Found) bool {
+		return f.Offset == plan.None && seeks[plan.Seek{Partition: other.Partition, Millis: plan.LogEnd}]
+	})
 }
 
 // inWaves splits look-ups into as few groups as can be, given that a request may name a partition

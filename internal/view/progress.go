@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"sync"
@@ -23,13 +24,13 @@ func Progress(w io.Writer) func(address, doing string) {
 		mu.Lock()
 		defer mu.Unlock()
 		now, s := time.Now(), groups[address]
-		if s == nil {
+		if s == nil || address == "" && s.doing != doing {
 			s = &said{began: now}
 			groups[address] = s
 		}
 		if s.doing != doing || now.Sub(s.last) >= repeatAfter {
 			s.doing, s.last = doing, now
-			fmt.Fprintf(w, "%s [%.1fs]\n", Safe(address+": "+doing), now.Sub(s.began).Seconds())
+			fmt.Fprintf(w, "%s [%.1fs]\n", Safe(cmp.Or(address, "kplan")+": "+doing), now.Sub(s.began).Seconds())
 		}
 	}
 }
