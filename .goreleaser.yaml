@@ -25,3 +25,7 @@ checksum:
 
 changelog:
   disable: true
+
+# Nothing is uploaded, so the build needs no token and works from any remote.
+release:
+  disable: true
