@@ -19,7 +19,7 @@ func (p *Plan) AddSpans(w World) Needs {
 		log := t.Log(c.Number)
 		low := Position{c.Partition, max(min(c.Before, c.After), log.Start)}
 		high := Position{c.Partition, min(max(c.Before, c.After), log.End-1)}
-		if log.Err != nil || low.Offset >= high.Offset || len(asked) >= maxSpanLookups && !(asked[low] && asked[high]) {
+		if log.Err != nil || low.Offset >= high.Offset || len(asked) >= maxSpanLookups && (!asked[low] || !asked[high]) {
 			return
 		}
 		asked.Add(low, high)

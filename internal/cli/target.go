@@ -37,10 +37,10 @@ func clampFlag() cli.Flag { return toggle("clamp", "move an offset outside the l
 // topics reads -topic. A topic's name cannot hold a comma or a colon.
 func topics(cmd *cli.Command) (all []string, err error) {
 	for _, value := range cmd.StringSlice("topic") {
+		if name, numbers, found := strings.Cut(value, ":"); found {
+			return nil, fmt.Errorf("-topic takes only a name; write -topic %s -partitions %s", name, numbers)
+		}
 		for topic := range strings.SplitSeq(value, ",") {
-			if name, numbers, found := strings.Cut(topic, ":"); found {
-				return nil, fmt.Errorf("-topic takes only a name; write -topic %s -partitions %s", name, value[strings.Index(value, numbers):])
-			}
 			if topic = strings.TrimSpace(topic); topic == "" {
 				return nil, fmt.Errorf("-topic %q has an empty name in it", value)
 			}

@@ -122,7 +122,7 @@ func (w *world) empty() error {
 	if err := errors.Join(groupsErr, topicsErr); err != nil {
 		return err
 	}
-	if configured, err := w.admin.ListConfigResources(w.ctx, kadm.ConfigResourceType(kmsg.ConfigResourceTypeGroupConfig)); err == nil && len(configured.Resources) > 0 {
+	if configured, err := w.admin.ListConfigResources(w.ctx, kmsg.ConfigResourceTypeGroupConfig); err == nil && len(configured.Resources) > 0 {
 		return errors.New("group configs remain")
 	}
 	if len(groups)+len(topics) == 0 {

@@ -120,7 +120,7 @@ func (p *Printer) groupInFull(g *status.Group) {
 // bar shows how much of the log lies behind the commit. It is full only when there is no lag.
 func bar(p status.Partition) string {
 	const width = 10
-	filled := 0
+	var filled int
 	switch {
 	case p.Mark == status.BehindRetention:
 		return "<" + strings.Repeat(".", width) + "]"
