@@ -34,7 +34,7 @@ func (r *run) handOverAll(ctx context.Context) {
 		}
 		wg.Go(func() {
 			defer func() { <-slots }()
-			if h.move(ctx); a.Outcome == plan.Done {
+			if h.move(ctx); a.Outcome == plan.Done && ctx.Err() == nil {
 				h.unreserve()
 				h.watchHandBack(ctx)
 			}

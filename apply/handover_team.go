@@ -162,6 +162,12 @@ func (t *team) reject() {
 // sender commits through the holders. A KIP-848 epoch fences only its own member, so there each
 // commits its own partitions.
 func (t *team) sender(s *site) sender {
+	leased := func() error {
+		if err := s.ledger.Err(); err != nil {
+			return &unsent{err}
+		}
+		return nil
+	}
 	return func(ctx context.Context, changes []plan.Change) kafka.Failures[plan.Partition] {
 		shares := map[*member.Member][]plan.Change{}
 		for _, c := range changes {
@@ -173,7 +179,7 @@ func (t *team) sender(s *site) sender {
 		}
 		var answers []<-chan kafka.Failures[plan.Partition]
 		for m, share := range shares {
-			answers = append(answers, m.Commit(ctx, kafka.Commit{Group: t.group, Changes: share, Topics: s.topics}))
+			answers = append(answers, m.Commit(ctx, kafka.Commit{Group: t.group, Changes: share, Topics: s.topics}, leased))
 		}
 		failed := kafka.Failures[plan.Partition]{}
 		for _, answer := range answers {

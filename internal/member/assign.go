@@ -71,9 +71,10 @@ func balance(ctx context.Context, client *kafka.Client, assignor string, members
 			counts[name] = int32(len(t.Leaders))
 		}
 	}
-	balanced := balancer.Balance(counts)
-	if balanced == nil {
-		return nil, fmt.Errorf("the assignor %q gave no assignment", assignor)
+	// franz-go's own balancers all have this method, and panic in Balance.
+	balanced, err := balancer.(kgo.GroupMemberBalancerOrError).BalanceOrError(counts)
+	if err != nil {
+		return nil, err
 	}
 	shares := map[string]plan.PartitionSet{}
 	for _, a := range balanced.IntoSyncAssignment() {

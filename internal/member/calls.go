@@ -43,13 +43,17 @@ func (m *Member) Release() <-chan error {
 }
 
 // Commit sends one commit at the generation that is held, and answers with the partitions that were
-// not acknowledged. It never repeats the request.
-func (m *Member) Commit(ctx context.Context, c kafka.Commit) <-chan kafka.Failures[plan.Partition] {
+// not acknowledged. It never repeats the request. Finding a coordinator can take longer than a lease
+// lasts, so mayStart has the last word, just before the request.
+func (m *Member) Commit(ctx context.Context, c kafka.Commit, mayStart func() error) <-chan kafka.Failures[plan.Partition] {
 	return ask(m, func(sm *machine) kafka.Failures[plan.Partition] {
 		if !sm.holding {
 			return kafka.FailAll(c.Changes, ErrNotHolding)
 		}
 		if err := sm.findCoordinator(ctx); err != nil {
+			return kafka.FailAll(c.Changes, err)
+		}
+		if err := mayStart(); err != nil {
 			return kafka.FailAll(c.Changes, err)
 		}
 		failed := c.Send(ctx, sm.shared(), kafka.Committer{MemberID: sm.id, InstanceID: sm.config.InstanceID, Generation: sm.Generation})
