@@ -62,15 +62,17 @@ const many = -1
 func commands() []command {
 	return []command{
 		initCommand(), planCommand(), applyCommand(), showCommand(), checkCommand(), importCommand(), renderCommand(), validateCommand(), fmtCommand(),
-		statusCommand(), peekCommand(), resetCommand(), undoCommand(), historyCommand(), exportCommand(), demoCommand(), versionCommand(),
+		statusCommand(), peekCommand(), resetCommand(), undoCommand(), historyCommand(), exportCommand(), demoCommand(), versionCommand(), completionCommand(),
 	}
 }
 
 // Run runs the command that the arguments name, and returns the exit code.
 func Run(ctx context.Context, args []string, streams Streams) int {
 	s := &session{Streams: streams, out: view.NewPrinter(streams.Out, false), err: view.NewPrinter(streams.Err, false)}
-	err := checkValues(args)
-	if err == nil {
+	var err error
+	if len(args) > 1 && args[0] == completeWord {
+		s.complete(args[1:])
+	} else if err = checkValues(args); err == nil {
 		err = s.root().Run(ctx, append([]string{"kplan"}, args...))
 	}
 	if flushErr := s.out.Flush(); err == nil && !s.reported {
@@ -107,8 +109,8 @@ func (s *session) root() *cli.Command {
 			&cli.StringFlag{Name: "chdir", Usage: "work in `DIR`; relative paths in other flags count from there", Validator: notEmpty, OnlyOnce: true},
 			&cli.BoolFlag{Name: "no-color", Usage: "use no colour, as NO_COLOR also asks"},
 		},
-		Version: currentVersion(), EnableShellCompletion: true, ConfigureShellCompletionCommand: describeCompletion,
-		Reader: s.In, Writer: s.Out, ErrWriter: s.Err,
+		Version: currentVersion(),
+		Reader:  s.In, Writer: s.Out, ErrWriter: s.Err,
 		ExitErrHandler: func(context.Context, *cli.Command, error) {},
 		OnUsageError:   usageError,
 		Action: func(_ context.Context, cmd *cli.Command) error {
@@ -136,7 +138,6 @@ func (s *session) build(c command) *cli.Command {
 		DisableSliceFlagSeparator: true,
 		HideHelpCommand:           true,
 		OnUsageError:              usageError,
-		ShellComplete:             completeFlags,
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			if c.maxArgs != many && cmd.NArg() > c.maxArgs {
 				return fmt.Errorf("unexpected argument %q; see `kplan %s -help`", cmd.Args().Get(c.maxArgs), c.name)

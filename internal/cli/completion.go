@@ -2,8 +2,7 @@ package cli
 
 import (
 	"context"
-	"fmt"
-	"os"
+	"errors"
 	"slices"
 	"strings"
 
@@ -17,29 +16,81 @@ func init() {
 	}
 }
 
-func describeCompletion(cmd *cli.Command) {
-	cmd.Hidden, cmd.Usage = false, "Print the completion script for bash, zsh, fish or pwsh"
-	cmd.Description = "Examples:\n  source <(kplan completion bash)\n  kplan completion fish > ~/.config/fish/completions/kplan.fish"
+// completeWord is the first argument with which a shell asks for completions. The others are the
+// words of its line, up to and including the one being typed. They are never parsed or run.
+const completeWord = "__complete"
+
+// scripts fall back on file names where kplan offers nothing. The flag library's own offer flags
+// only with two dashes, and its one for bash needs the bash-completion package.
+var scripts = map[string]string{
+	"bash": `_kplan() {
+  COMPREPLY=($(kplan ` + completeWord + ` "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
+}
+complete -o default -F _kplan kplan
+`,
+	"zsh": `_kplan() {
+  local -a offers=(${(f)"$(kplan ` + completeWord + ` "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+  compadd -a offers || _files
+}
+compdef _kplan kplan
+`,
+	"fish": `function __kplan_offers
+    set -l typed (commandline -ct)
+    kplan ` + completeWord + ` (commandline -opc)[2..] "$typed" 2>/dev/null | string match -r '.+'
+    or __fish_complete_path "$typed"
+end
+complete -c kplan -f -a '(__kplan_offers)'
+`,
 }
 
-func flagNames(cmd *cli.Command) (names []string) {
-	for _, flag := range slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags()) {
+func completionCommand() command {
+	return command{
+		name: "completion", summary: "Print a shell's completion script", args: "bash|zsh|fish", maxArgs: 1,
+		about:    "The script completes commands, flags with one dash or two, and file names.",
+		examples: []string{"source <(kplan completion bash)", "kplan completion fish > ~/.config/fish/completions/kplan.fish"},
+		run: func(_ context.Context, s *session, cmd *cli.Command) error {
+			script, ok := scripts[cmd.Args().First()]
+			if !ok {
+				return errors.New("name a shell: bash, zsh or fish")
+			}
+			_, err := s.Out.Write([]byte(script))
+			return err
+		},
+	}
+}
+
+func flagNames(cmd *cli.Command) []string {
+	return dashed(slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags()))
+}
+
+func dashed(flags []cli.Flag) (names []string) {
+	for _, flag := range flags {
 		names = append(names, "-"+flag.Names()[0])
 	}
 	return names
 }
 
-// completeFlags offers flags with as many dashes as were typed. The library's own would offer two,
-// which the shell then drops for not matching.
-func completeFlags(_ context.Context, cmd *cli.Command) {
-	// The word being completed comes last but for the library's own marker, and is not parsed.
-	typed := os.Args[max(0, len(os.Args)-2)]
-	for _, name := range flagNames(cmd) {
-		if strings.HasPrefix(typed, "--") {
-			name = "-" + name
+// complete prints what the last of the words may become.
+func (s *session) complete(words []string) {
+	root, typed, before := s.root(), words[len(words)-1], words[:len(words)-1]
+	flags := slices.Concat(root.Flags, []cli.Flag{cli.HelpFlag})
+	var offers []string
+	if i := slices.IndexFunc(before, func(word string) bool { return root.Command(word) != nil }); i >= 0 {
+		flags = append(flags, root.Command(before[i]).Flags...)
+	} else if len(before) == 0 || !strings.HasSuffix(before[len(before)-1], "-chdir") {
+		for _, c := range root.Commands {
+			offers = append(offers, c.Name)
 		}
-		if strings.HasPrefix(typed, "-") && strings.HasPrefix(name, typed) {
-			fmt.Fprintln(cmd.Root().Writer, name)
+	}
+	if strings.HasPrefix(typed, "-") {
+		offers = dashed(flags)
+	}
+	for _, offer := range offers {
+		if strings.HasPrefix(typed, "--") {
+			offer = "-" + offer
+		}
+		if strings.HasPrefix(offer, typed) {
+			s.out.Line("%s", offer)
 		}
 	}
 }
