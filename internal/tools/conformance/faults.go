@@ -69,7 +69,7 @@ func (s settings) faultCases() []testCase {
 	}
 
 	// Each commit record carries the group's name, so these 200 overflow the broker's limit of 1 MiB for a batch.
-	large := setup{kind: franzCooperative, topic: broad, whole: true, suffix: strings.Repeat("x", 6000)}
+	large := setup{kind: franzCooperative, members: 3, topic: broad, whole: true, suffix: strings.Repeat("x", 6000)}
 	add("commit-too-large", "running", large, mustSucceed)
 	large.idle = true
 	add("commit-too-large", "idle", large, mustSucceed)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,7 +33,7 @@ var (
 	single  = topic{name: "single", partitions: 1, history: 200, every: 1}
 	// Rack-aware assignors act only on a topic that some rack has no replica of.
 	local   = topic{name: "local", partitions: 6, history: 200, every: 1, unreplicated: true}
-	backlog = topic{name: "backlog", partitions: 4, history: 100_000}
+	backlog = topic{name: "backlog", partitions: 4, history: 50_000}
 	broad   = topic{name: "broad", partitions: 200, history: 20, every: 15}
 	wide    = topic{name: "wide", partitions: 1000, history: 20, every: 15}
 )
@@ -51,14 +52,14 @@ type feed struct {
 	replicas int16
 	stop     context.CancelFunc
 
-	creating sync.Mutex
-	mu       sync.Mutex
-	topics   map[string]*fedTopic
-	ends     map[kafkatest.Partition]int64
+	mu     sync.Mutex
+	topics map[string]*fedTopic
+	ends   map[kafkatest.Partition]int64
 }
 
 type fedTopic struct {
 	topic
+	create  func() error
 	readers int
 }
 
@@ -110,19 +111,19 @@ func (f *feed) write(ctx context.Context, t topic, records int64) {
 
 // acquire creates a topic with its history on first use, and keeps its traffic going until release.
 func (f *feed) acquire(ctx context.Context, t topic) error {
-	f.creating.Lock()
-	defer f.creating.Unlock()
-	if f.topics[t.name] == nil {
-		if err := f.create(ctx, t); err != nil {
-			return fmt.Errorf("creating topic %s: %w", t.name, err)
-		}
+	f.mu.Lock()
+	fed := f.topics[t.name]
+	if fed == nil {
+		fed = &fedTopic{topic: t, create: sync.OnceValue(func() error { return f.create(ctx, t) })}
+		f.topics[t.name] = fed
+	}
+	f.mu.Unlock()
+	if err := fed.create(); err != nil {
+		return fmt.Errorf("creating topic %s: %w", t.name, err)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.topics[t.name] == nil {
-		f.topics[t.name] = &fedTopic{topic: t}
-	}
-	f.topics[t.name].readers++
+	fed.readers++
 	return nil
 }
 
@@ -149,7 +150,9 @@ func (f *feed) create(ctx context.Context, t topic) error {
 		return err
 	}
 	f.write(ctx, t, t.history)
-	return f.client.Flush(ctx)
+	return until(ctx, tick, func() (bool, error) {
+		return !slices.ContainsFunc(t.all(), func(p kafkatest.Partition) bool { return f.end(p) < t.history }), nil
+	})
 }
 
 // grow adds partitions to an acquired topic, and returns it with its new size.

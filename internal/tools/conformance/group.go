@@ -53,7 +53,7 @@ func (l *lab) newGroup(ctx context.Context, name string, random *rand.Rand, conf
 	if l.quick {
 		g.config.Heartbeat = quickHeartbeat
 	}
-	var commits kadm.Offsets
+	var commits kadm.OffsetsList
 	for _, t := range topics {
 		if err := l.feed.acquire(ctx, t); err != nil {
 			g.close()
@@ -68,16 +68,28 @@ func (l *lab) newGroup(ctx context.Context, name string, random *rand.Rand, conf
 			if t.every > 0 {
 				start = l.feed.end(p) - 1
 			}
-			commits.AddOffset(p.Topic, p.Index, start, -1)
+			commits = append(commits, kadm.Offset{Topic: p.Topic, Partition: p.Index, At: start, LeaderEpoch: -1})
 			g.log.Expect(p, start)
 		}
 	}
-	err := until(ctx, time.Second, func() (bool, error) { return true, l.admin.CommitAllOffsets(ctx, name, commits) })
-	if err != nil {
+	if err := g.commit(ctx, commits); err != nil {
 		g.close()
 		return nil, fmt.Errorf("committing the starting offsets: %w", err)
 	}
 	return g, nil
+}
+
+// commit writes in requests small enough for any name, and waits for a new cluster's coordinator.
+func (g *group) commit(ctx context.Context, commits kadm.OffsetsList) error {
+	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
+	defer cancel()
+	for chunk := range slices.Chunk(commits, 100) {
+		err := until(ctx, time.Second, func() (bool, error) { return true, g.admin.CommitAllOffsets(ctx, g.name, chunk.Offsets()) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (g *group) close() {

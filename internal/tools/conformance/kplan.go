@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,9 @@ func buildKplan(ctx context.Context, dir string) (string, error) {
 	}
 	return binary, nil
 }
+
+// applyExits are the exit codes that the manual gives for an apply, and the one that stands for a signal.
+var applyExits = []int{0, 1, 4, -1}
 
 // A process is one run of kplan.
 type process struct {
@@ -58,6 +62,9 @@ func (p *process) run() (answer, error) {
 	close(p.started)
 	_ = p.cmd.Wait() // the exit code says more
 	a := answer{exit: p.cmd.ProcessState.ExitCode(), stderr: stderr.String(), took: time.Since(start)}
+	if !slices.Contains(applyExits, a.exit) {
+		return a, fmt.Errorf("kplan crashed: %s", a)
+	}
 	// A run that failed early prints no document. One that claims a move without it makes a false report.
 	_ = json.Unmarshal(stdout.Bytes(), &a.document)
 	return a, nil
@@ -84,7 +91,6 @@ type answer struct {
 				After     *int64 `json:"after"`
 			} `json:"offset_changes"`
 		} `json:"groups"`
-		Warnings []json.RawMessage `json:"warnings"`
 	}
 }
 
@@ -99,7 +105,12 @@ func (a answer) claim() judge.Claim {
 	return judge.SaidUnsure
 }
 
-func (a answer) cannotTell() bool { return a.exit == 1 && strings.Contains(a.stderr, "cannot tell") }
+// says reports whether the words are on stderr, wherever its lines are broken.
+func (a answer) says(words string) bool {
+	return strings.Contains(strings.Join(strings.Fields(a.stderr), " "), words)
+}
+
+func (a answer) cannotTell() bool { return a.exit == 1 && a.says("cannot tell") }
 
 // changes returns the offsets that the run says it replaced and wrote.
 func (a answer) changes() (before, after judge.Offsets) {

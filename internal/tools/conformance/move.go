@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -27,12 +28,16 @@ type move struct {
 	topics     []string
 	partitions []int32
 	to         int64
-	from       int64 // the position of the hindmost target when the move was chosen
+	from       int64 // the hindmost position or commit among the targets when the move was chosen
 }
 
 // chooseMove picks a target that the applications cannot reach by ordinary progress or ordinary redelivery.
 // It moves every partition of the topics, or a random part of them.
-func (g *group) chooseMove(way direction, whole bool, topics ...topic) move {
+func (g *group) chooseMove(ctx context.Context, way direction, whole bool, topics ...topic) (move, error) {
+	commits, err := g.admin.FetchOffsets(ctx, g.name)
+	if err != nil {
+		return move{}, err
+	}
 	m := move{from: math.MaxInt64}
 	for _, t := range topics {
 		m.topics = append(m.topics, t.name)
@@ -50,7 +55,8 @@ func (g *group) chooseMove(way direction, whole bool, topics ...topic) move {
 	var foremost int64
 	for p := range m.targets() {
 		position, _ := g.log.Position(p)
-		m.from, foremost = min(m.from, position), max(foremost, position)
+		commit, _ := commits.Lookup(p.Topic, p.Index)
+		m.from, foremost = min(m.from, position, commit.At), max(foremost, position)
 	}
 	if way == skip {
 		m.to = foremost + skipAhead
@@ -58,7 +64,7 @@ func (g *group) chooseMove(way direction, whole bool, topics ...topic) move {
 		depth := min(first.history, backlogStart) / 3
 		m.to = m.from - depth - g.random.Int64N(depth)
 	}
-	return m
+	return m, nil
 }
 
 func (m move) targets() judge.Offsets {

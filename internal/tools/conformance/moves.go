@@ -78,7 +78,10 @@ func (c moveCase) run(ctx context.Context, l *lab, name string, random *rand.Ran
 }
 
 func (c moveCase) moveAndControl(ctx context.Context, g *group, whole bool) (result, error) {
-	m := g.chooseMove(cmp.Or(c.way, rewind), whole, c.moves...)
+	m, err := g.chooseMove(ctx, cmp.Or(c.way, rewind), whole, c.moves...)
+	if err != nil {
+		return result{}, err
+	}
 	r, _, err := g.reset(ctx, m, g.settle)
 	if err != nil {
 		return r, err

@@ -157,7 +157,7 @@ func (r *runner) runOne(ctx context.Context, l *lab, c testCase) {
 	}
 	limited, cancel := context.WithTimeout(ctx, caseTimeout)
 	defer cancel()
-	group := strings.ReplaceAll(c.id.String(), "/", ".")
+	group := strings.ReplaceAll(c.String(), "/", ".")
 	if err := c.run(limited, l, group, r.randomFor(group), record); err != nil {
 		record(result{verdict: judge.Broken, detail: err.Error()})
 	}

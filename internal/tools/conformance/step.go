@@ -63,6 +63,9 @@ func (s step) hooks(act func(*kafkatest.Request) kafkatest.Verdict) kafkatest.Ho
 	return kafkatest.Hooks{Request: hook}
 }
 
+// readsOfCommits covers a run's reads up to its read-back. Later ones only watch the hand-back.
+const readsOfCommits = 5
+
 // stepsOf lists the steps of a run from its traffic. Writes to the ledger and commits count on both sides,
 // and every read of commits counts. Of any other kind of request, the first and the last stand for the rest.
 func stepsOf(traffic kafkatest.Traffic) []step {
@@ -73,7 +76,7 @@ func stepsOf(traffic kafkatest.Traffic) []step {
 			switch {
 			case key == kmsg.Produce || key == kmsg.OffsetCommit || key == kmsg.LeaveGroup && nth == 1:
 				steps = append(steps, step{key, nth, false}, step{key, nth, true})
-			case key == kmsg.OffsetFetch || nth == 1 || nth == count:
+			case key == kmsg.OffsetFetch && nth <= readsOfCommits || nth == 1 || nth == count:
 				steps = append(steps, step{key, nth, true})
 			}
 		}

@@ -28,7 +28,7 @@ var errNotReached = errors.New("the run never reached the step")
 type setup struct {
 	kind       kind
 	idle       bool // no application runs while kplan does
-	members    int  // of a running group; 2 by default
+	members    int  // 2 by default
 	mortal     bool // the first member can be killed
 	way        direction
 	topic      topic // by default orders for a rewind, and the backlog for a skip
@@ -101,24 +101,20 @@ func (l *lab) newTrial(ctx context.Context, name string, random *rand.Rand, s se
 
 func (t *trial) prepare(ctx context.Context) error {
 	if !t.setup.idle {
-		for i := range cmp.Or(t.setup.members, 2) {
-			start := t.start
-			if i == 0 && t.setup.mortal {
-				start = t.startMortal
-			}
-			if _, err := start(); err != nil {
-				return err
-			}
+		if err := t.startAll(); err != nil {
+			return err
 		}
 		if err := t.settle(ctx); err != nil {
 			return err
 		}
 		t.pause(ctx)
 	}
-	t.move = t.chooseMove(t.setup.way, t.setup.whole, t.setup.topic)
+	var err error
+	if t.move, err = t.chooseMove(ctx, t.setup.way, t.setup.whole, t.setup.topic); err != nil {
+		return err
+	}
 	t.note("move", t.move)
 
-	var err error
 	if t.dir, err = os.MkdirTemp(t.scratch, "trial-"); err != nil {
 		return err
 	}
@@ -131,6 +127,19 @@ func (t *trial) prepare(ctx context.Context) error {
 	}
 	t.log.Restart()
 	return err
+}
+
+func (t *trial) startAll() error {
+	for i := range cmp.Or(t.setup.members, 2) {
+		start := t.start
+		if i == 0 && t.setup.mortal {
+			start = t.startMortal
+		}
+		if _, err := start(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *trial) configuration() string {
@@ -163,21 +172,34 @@ func (t *trial) run(ctx context.Context, disturb disturbance) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	var r result
-	if first.claim() == judge.SaidUnsure && t.setup.idle && t.random.IntN(2) == 0 {
-		r.first = judge.CannotTell // and the next apply finds the commits as this one left them
-	} else {
-		findings, err := t.findings(ctx)
-		if err != nil {
-			return r, err
-		}
-		r.first = first.verdict(t.move.targets(), findings)
+	findings := t.log.Examine(t.move.targets())
+	stays, err := t.staysIdle(ctx, first)
+	if err == nil && !stays {
+		findings, err = t.findings(ctx)
 	}
+	if err != nil {
+		return result{}, err
+	}
+	r := result{first: first.verdict(t.move.targets(), findings)}
 	if r.verdict = r.first; r.verdict.Violation() {
 		return r, nil
 	}
 	r.verdict, err = t.recover(ctx, first)
 	return r, err
+}
+
+// staysIdle decides whether an idle group goes unread until the next apply. After a crash that is a matter
+// of chance. But a shift that has not happened yet would count from wherever reading took the group.
+func (t *trial) staysIdle(ctx context.Context, first answer) (bool, error) {
+	if !t.setup.idle || len(t.running()) > 0 {
+		return false, nil
+	}
+	if first.claim() == judge.SaidUnsure && t.random.IntN(2) == 0 {
+		return true, nil
+	}
+	commits, err := t.admin.FetchOffsets(ctx, t.name)
+	commit, _ := commits.Lookup(t.move.topics[0], t.move.partitions[0])
+	return t.setup.shift && commit.At == t.move.from, err
 }
 
 // recover applies again, and judges everything that the applications have received since the trial began.
@@ -235,7 +257,7 @@ func (t *trial) apply(ctx context.Context, flags ...string) (answer, judge.Findi
 func (t *trial) findings(ctx context.Context) (judge.Findings, error) {
 	if len(t.running()) == 0 {
 		defer t.stopAll()
-		if _, err := t.start(); err != nil {
+		if err := t.startAll(); err != nil {
 			return judge.Findings{}, err
 		}
 	}
