@@ -32,14 +32,14 @@ func applyCommand() command {
 }
 
 func lockTimeoutFlag() cli.Flag {
-	return duration("lock-timeout", "wait this `LONG` for another run's lock", 30*time.Second, 0)
+	return duration("lock-timeout", "wait for another run's lock for this `DURATION`", 30*time.Second, 0)
 }
 
 // runFlags are the flags of every command that changes groups.
 func runFlags() []cli.Flag {
 	return append([]cli.Flag{
 		toggle("auto-approve", "do not ask"), jsonFlag(), verboseFlag(),
-		duration("timeout", "give a running group this `LONG` to let go of its partitions, or to stop", 2*time.Minute, time.Second),
+		duration("timeout", "give a running group this `DURATION` to let go of its partitions, or to stop", 2*time.Minute, time.Second),
 		lockTimeoutFlag(),
 		number("parallelism", "move up to `N` running groups at a time", 64, 1),
 	}, methodFlags()...)

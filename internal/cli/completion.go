@@ -9,13 +9,6 @@ import (
 	"github.com/urfave/cli/v3"
 )
 
-// Help shows flags with one dash, as the docs write them.
-func init() {
-	cli.FlagNamePrefixer = func(names []string, placeholder string) string {
-		return strings.TrimSpace("-" + strings.Join(names, ", -") + " " + placeholder)
-	}
-}
-
 // completeWord is the first argument with which a shell asks for completions. The others are the
 // words of its line, up to and including the one being typed. They are never parsed or run.
 const completeWord = "__complete"

@@ -18,6 +18,16 @@ import (
 	"kplan/plan"
 )
 
+// Help shows each flag once and with one dash, as the docs write it.
+func init() {
+	describe := cli.FlagStringer
+	cli.FlagStringer = func(flag cli.Flag) string {
+		names, usage, _ := strings.Cut(describe(flag), "\t")
+		names, _, _ = strings.Cut(names, " [ ")
+		return strings.ReplaceAll(names, "--", "-") + "\t" + usage
+	}
+}
+
 func notEmpty(value string) error {
 	if value == "" {
 		return errors.New("is empty; is a shell variable unset?")

@@ -24,7 +24,7 @@ func statusCommand() command {
 		flags: [][]cli.Flag{{
 			toggle("partitions", "show every group's members and partitions"), verboseFlag(), jsonFlag(),
 			toggle("watch", "keep looking: rates, stuck partitions, and each rebalance with its cause"),
-			duration("interval", "with -watch, look this `OFTEN`", 2*time.Second, 100*time.Millisecond),
+			duration("interval", "with -watch, look again after this `DURATION`", 2*time.Second, 100*time.Millisecond),
 		}, clusterFlags()},
 		run: withEngine(engine.ClustersOnly, runStatus),
 	}
