@@ -101,6 +101,7 @@ func (l *lab) testRetiredCluster(t *testing.T) {
 	p.pointOldAt(fmt.Sprintf("127.0.0.1:%d", port))
 	p.run("plan").exits(1, `cluster "old"`, "connection refused")
 	p.run("plan", "-cluster", "new").succeeds("No changes.")
+	p.run("history").exits(1, one, `cluster "old"`)
 	p.run("undo", one, "-auto-approve").succeeds()
 	p.run("undo", both, "-auto-approve").exits(1, `cluster "old"`)
 	p.wantCommits(2, 3)

@@ -110,6 +110,11 @@ func (l *lab) testDeniedIsNotAbsent(t *testing.T) {
 		n.run(args...).denied(topic)
 	}
 
+	// The broker reports no access for a group that it does not have, so this shows only at the commit.
+	n.grant(t, secure.Alice, onTopic(plan.OpRead, n.topic), onTopic(plan.OpWrite, n.ledger))
+	n.run("reset", "-group", copied, "-create", "-topic", n.topic, "-to", "1", "-auto-approve").exits(1, lacks(onGroup(plan.OpRead, copied)))
+	n.wantCommit(t, copied, n.topic, -1)
+
 	// A listing leaves out what the account may not Describe.
 	foreign := unique("foreign")
 	n.commit(t, foreign, n.topic, 1)

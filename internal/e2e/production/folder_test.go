@@ -131,21 +131,20 @@ func (r result) succeeds(saying ...string) result {
 	return r.exits(0, saying...)
 }
 
-func (r result) without(pattern string) result {
+func (r result) without(pattern string) {
 	r.t.Helper()
 	if found := regexp.MustCompile(pattern).FindString(r.output); found != "" {
 		r.fail("it must not say: %s", found)
 	}
-	return r
 }
 
 // denied wants a refusal that names the ACLs, and does not take the denial for something's absence.
-func (r result) denied(missing ...acl) result {
+func (r result) denied(missing ...acl) {
 	r.t.Helper()
 	for _, a := range missing {
 		r.exits(1, lacks(a))
 	}
-	return r.without(`(?i)not exist|no such|has no (group|topic|commit)|is no (group|commit)`)
+	r.without(`(?i)not exist|no such|has no (group|topic|commit)|is no (group|commit)`)
 }
 
 var undoCommand = regexp.MustCompile(`kplan undo (\S+)`)

@@ -120,10 +120,10 @@ func (l *lab) testLeastACLs(t *testing.T) {
 				if weaker, ok := implied(missing); ok && !slices.Contains(j.needs, weaker) {
 					left = append(left, weaker)
 				}
-				n.revoke(t, secure.Alice, missing)
+				n.revoke(t, missing)
 				n.grant(t, secure.Alice, left...)
 				n.run(j.args...).denied(missing)
-				n.revoke(t, secure.Alice, left...)
+				n.revoke(t, left...)
 				n.grant(t, secure.Alice, missing)
 			}
 			if after := observe(); after != before {
@@ -146,7 +146,7 @@ func (l *lab) testLedgerACLs(t *testing.T) {
 	n.run("init").denied(create)
 	n.grant(t, secure.Alice, create)
 	for _, missing := range []acl{write, read} {
-		n.revoke(t, secure.Alice, missing)
+		n.revoke(t, missing)
 		n.run("init").denied(missing)
 		n.grant(t, secure.Alice, missing)
 	}
@@ -159,7 +159,7 @@ func (l *lab) testLedgerACLs(t *testing.T) {
 	n.run("init", "-state-topic", fresh).succeeds()
 
 	// A ledger in a file needs no ACL.
-	n.revoke(t, secure.Alice, create, read, write)
+	n.revoke(t, create, read, write)
 	n.grant(t, secure.Alice, onGroup(plan.OpRead, n.group), onTopic(plan.OpRead, n.topic))
 	n.run("reset", "-group", n.group, "-to", "1", "-auto-approve", "-state", "ledger.json").succeeds()
 	n.wantCommit(t, n.group, n.topic, 1)

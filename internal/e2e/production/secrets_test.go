@@ -40,8 +40,8 @@ func (f *folder) holdsNoSecret(what, text string) {
 
 // planted is a password on its way to kplan.
 type planted struct {
-	*folder
-	address, password string
+	*tour
+	password string
 	// name tells the right password from the wrong one in secretEnvironment.
 	name string
 }
@@ -52,51 +52,46 @@ func (p planted) cluster(password, declarations string) {
 	p.write("cluster.hcl", fmt.Sprintf("cluster {\nbootstrap_servers=%q\nsasl {\nmechanism=\"PLAIN\"\nusername=\"admin\"\npassword=%s\n}\n}\n%s\n", p.address, password, declarations))
 }
 
-// routes plant a password, and return the flags that it needs. No variable is marked sensitive, as
-// people forget to.
-var routes = map[string]func(planted) []string{
-	"literal": func(p planted) []string {
+// pass adds flags to every command of the tour.
+func (p planted) pass(flags ...string) { p.flags = append(p.flags, flags...) }
+
+// routes plant a password. No variable is marked sensitive, as people forget to.
+var routes = map[string]func(planted){
+	"literal": func(p planted) {
 		p.cluster(fmt.Sprintf("%q", p.password), "")
-		return nil
 	},
-	"default and local": func(p planted) []string {
+	"default and local": func(p planted) {
 		p.cluster("local.login", fmt.Sprintf("locals {\nlogin=var.p\n}\nvariable \"p\" {\ndefault=%q\n}", p.password))
-		return nil
 	},
-	"-var": func(p planted) []string {
+	"-var": func(p planted) {
 		p.cluster("var.p", `variable "p" {}`)
-		return []string{"-var", "p=" + p.password}
+		p.pass("-var", "p="+p.password)
 	},
-	"-var-file": func(p planted) []string {
+	"-var-file": func(p planted) {
 		p.cluster("var.p", `variable "p" {}`)
-		return []string{"-var-file", p.write("login.kpvars", fmt.Sprintf("p=%q\n", p.password))}
+		p.pass("-var-file", p.write("login.kpvars", fmt.Sprintf("p=%q\n", p.password)))
 	},
-	"auto.kpvars": func(p planted) []string {
+	"auto.kpvars": func(p planted) {
 		p.cluster("var.p", `variable "p" {}`)
 		p.write("login.auto.kpvars", fmt.Sprintf("p=%q\n", p.password))
-		return nil
 	},
-	"KPLAN_VAR_": func(p planted) []string {
+	"KPLAN_VAR_": func(p planted) {
 		p.cluster("var."+p.name, fmt.Sprintf("variable %q {}", p.name))
-		return nil
 	},
-	"env": func(p planted) []string {
+	"env": func(p planted) {
 		p.cluster(fmt.Sprintf("env(%q)", "PASSWORD_"+p.name), "")
-		return nil
 	},
-	"file": func(p planted) []string {
+	"file": func(p planted) {
 		p.cluster(`chomp(file("login.txt"))`, "")
 		p.write("login.txt", p.password+"\n")
-		return nil
 	},
-	"Java properties": func(p planted) []string {
+	"Java properties": func(p planted) {
 		p.write("client.properties", plainProperties(p.address, secure.Admin, p.password))
 		p.write("cluster.hcl", "cluster {\nproperties_file=\"client.properties\"\n}\n")
-		return nil
 	},
-	"librdkafka properties": func(p planted) []string {
-		return []string{"-command-config", p.write("client.properties",
-			"bootstrap.servers="+p.address+"\nsecurity.protocol=sasl_plaintext\nsasl.mechanisms=PLAIN\nsasl.username=admin\nsasl.password="+p.password+"\n")}
+	"librdkafka properties": func(p planted) {
+		p.pass("-command-config", p.write("client.properties",
+			"bootstrap.servers="+p.address+"\nsecurity.protocol=sasl_plaintext\nsasl.mechanisms=PLAIN\nsasl.username=admin\nsasl.password="+p.password+"\n"))
 	},
 }
 
@@ -108,7 +103,7 @@ type tour struct {
 
 func (s *secured) newTour(t *testing.T, secrets ...string) *tour {
 	n := s.newBareTenant(t)
-	n.secrets = append(secrets, appSecret)
+	n.secrets = append([]string{appSecret}, secrets...)
 	n.write("cluster.hcl", "")
 	n.declare(rewind + expand(`
 client {
@@ -174,7 +169,7 @@ func (l *lab) eachRoute(t *testing.T, name, password string, test func(*tour)) {
 		t.Run(route, func(t *testing.T) {
 			t.Parallel()
 			r := l.secured.newTour(t, password)
-			r.flags = append(r.flags, plant(planted{r.folder, r.address, password, name})...)
+			plant(planted{r, password, name})
 			test(r)
 		})
 	}

@@ -71,10 +71,11 @@ func (s *secured) grant(t *testing.T, user secure.User, acls ...acl) {
 	}
 }
 
-func (s *secured) revoke(t *testing.T, user secure.User, acls ...acl) {
+// revoke takes ACLs from Alice.
+func (s *secured) revoke(t *testing.T, acls ...acl) {
 	t.Helper()
 	for _, a := range acls {
-		must(t, s.set(t.Context(), user, a, false))
+		must(t, s.set(t.Context(), secure.Alice, a, false))
 	}
 }
 
