@@ -120,12 +120,17 @@ func (l *lab) fill(ctx context.Context, t topicSet) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, setUpTimeout)
 	defer cancel()
-	configs := map[string]*string{"retention.ms": new("-1"), "segment.index.bytes": new("1024")}
+	for i := range t.count {
+		if err := l.createTopic(ctx, t.name(i), t.partitions); err != nil {
+			return fmt.Errorf("creating %s: %w", t.name(i), err)
+		}
+	}
 	var records []*kgo.Record
 	for i := range t.count {
 		topic := t.name(i)
-		if _, err := l.admin.CreateTopic(ctx, t.partitions, 1, configs, topic); err != nil {
-			return fmt.Errorf("creating %s: %w", topic, err)
+		// A producer fails records for a partition that its metadata does not show yet.
+		if err := until(ctx, func() error { return l.serves(ctx, topic, t.partitions) }); err != nil {
+			return err
 		}
 		for partition := range t.partitions {
 			for n := range t.records {
@@ -136,6 +141,28 @@ func (l *lab) fill(ctx context.Context, t topicSet) error {
 	}
 	err := l.client.ProduceSync(ctx, records...).FirstErr()
 	l.filled[t] = err == nil
+	return err
+}
+
+// serves fails unless each of the topic's partitions has a leader that answers.
+func (l *lab) serves(ctx context.Context, topic string, partitions int32) error {
+	ends, err := l.admin.ListEndOffsets(ctx, topic)
+	if err == nil && len(ends[topic]) < int(partitions) {
+		return fmt.Errorf("%s has only %d of %d partitions", topic, len(ends[topic]), partitions)
+	}
+	return errors.Join(err, ends.Error())
+}
+
+// createTopic adds partitions in steps, since the controller refuses a change of over 10,000 metadata records.
+func (l *lab) createTopic(ctx context.Context, topic string, partitions int32) error {
+	const step = 5000
+	configs := map[string]*string{"retention.ms": new("-1"), "segment.index.bytes": new("1024")}
+	_, err := l.admin.CreateTopic(ctx, min(partitions, step), 1, configs, topic)
+	for have := int32(step); have < partitions && err == nil; have += step {
+		var grown kadm.CreatePartitionsResponses
+		grown, err = l.admin.UpdatePartitions(ctx, int(min(partitions, have+step)), topic)
+		err = errors.Join(err, grown.Error())
+	}
 	return err
 }
 
