@@ -32,18 +32,23 @@ type team struct {
 	held, rejected int32
 }
 
+// membersPerLane keeps a commit from queueing behind the whole team's heartbeats and commits: a
+// broker takes the requests of one connection in turn.
+const membersPerLane = 64
+
 // field starts a formation's members.
 func field(client *kafka.Client, group string, f plan.Formation, id string, timeout time.Duration) *team {
 	t := &team{
 		Formation: f, client: client, group: group, prefix: plan.InstancePrefix + id + "-",
 		changed: make(chan struct{}, 1), gate: make(chan struct{}),
 	}
-	// A member learns of a rebalance only from a heartbeat. A crowd shares about 1,000 a second.
-	heartbeat := max(100*time.Millisecond, time.Duration(f.Members)*time.Millisecond)
+	// A member learns of a rebalance only from a heartbeat. A crowd shares about 500 a second.
+	heartbeat := min(max(100*time.Millisecond, time.Duration(f.Members)*2*time.Millisecond), 3*time.Second)
 	for i := range f.Members {
 		config := member.Config{
 			Group: group, Protocol: f.Protocol, InstanceID: fmt.Sprintf("%s%05d", t.prefix, i),
 			Topics: f.Topics, Assignor: f.Assignor, BareGeneration: f.BareGeneration, Wanted: f.Wanted,
+			Lane:      kafka.FirstCommitLane + kafka.Lane(i/membersPerLane%commitLanes),
 			Heartbeat: heartbeat, RebalanceTimeout: timeout, Changed: t.changed,
 		}
 		if i < len(f.Claims) {

@@ -22,7 +22,7 @@ func newConsumer(sm *machine) consumer {
 	return consumer{sm}
 }
 
-// connect has nothing to do: no request blocks, so all members share a connection.
+// connect has nothing to do: no request blocks, so members share their connections.
 func (consumer) connect(context.Context) error { return nil }
 
 func (consumer) close() {}

@@ -37,7 +37,7 @@ func Dismiss(ctx context.Context, members []*Member) error {
 		leave = leaveConsumer
 	}
 	return client.EachCoordinator(ctx, []string{config.Group}, func(b kafka.Broker, _ []string, _ kafka.Failures[string]) error {
-		codes, err := leave(ctx, client.Line(b.Address, kafka.FirstCommitLane), members)
+		codes, err := leave(ctx, b, members)
 		for _, code := range codes {
 			if refusal := kerr.ErrorForCode(code); err == nil && !kafka.Is(refusal, kerr.UnknownMemberID, kerr.GroupIDNotFound) {
 				err = refusal
@@ -48,13 +48,13 @@ func Dismiss(ctx context.Context, members []*Member) error {
 }
 
 // leaveClassic goes by instance id, since a member whose first join is waiting has no id yet.
-func leaveClassic(ctx context.Context, line *kafka.Line, members []*Member) (codes []int16, err error) {
+func leaveClassic(ctx context.Context, coordinator kafka.Broker, members []*Member) (codes []int16, err error) {
 	req := kmsg.NewPtrLeaveGroupRequest()
 	req.Group = members[0].config.Group
 	for _, m := range members {
 		req.Members = append(req.Members, kmsg.LeaveGroupRequestMember{InstanceID: &m.config.InstanceID, Reason: new("kplan is done")})
 	}
-	resp, err := req.RequestWith(ctx, line)
+	resp, err := req.RequestWith(ctx, members[0].lineTo(coordinator))
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +65,13 @@ func leaveClassic(ctx context.Context, line *kafka.Line, members []*Member) (cod
 	return codes, nil
 }
 
-func leaveConsumer(ctx context.Context, line *kafka.Line, members []*Member) ([]int16, error) {
+func leaveConsumer(ctx context.Context, coordinator kafka.Broker, members []*Member) ([]int16, error) {
 	codes, errs := make([]int16, len(members)), make([]error, len(members))
 	var wg sync.WaitGroup
 	for i, m := range members {
 		wg.Go(func() {
 			var resp *kmsg.ConsumerGroupHeartbeatResponse
-			if resp, errs[i] = m.config.heartbeatRequest(leaveEpoch, nil).RequestWith(ctx, line); errs[i] == nil {
+			if resp, errs[i] = m.config.heartbeatRequest(leaveEpoch, nil).RequestWith(ctx, m.lineTo(coordinator)); errs[i] == nil {
 				codes[i] = resp.ErrorCode
 			}
 		})

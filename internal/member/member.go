@@ -38,6 +38,9 @@ type Config struct {
 	// Wanted is what a classic member keeps from the applications when it leads.
 	Wanted plan.PartitionSet
 
+	// Lane is the connection that it shares with other members, for every request that does not block.
+	Lane kafka.Lane
+
 	Heartbeat, RebalanceTimeout time.Duration
 	// Changed is signalled, without blocking, after each change of Status.
 	Changed chan<- struct{}
@@ -193,9 +196,9 @@ func (sm *machine) noteFailure(err error) {
 func passing(err error) bool { return kafka.CoordinatorMoved(err) || kerr.IsRetriable(err) }
 
 // shared is the connection for the requests that the coordinator answers at once.
-func (sm *machine) shared() *kafka.Line {
-	return sm.client.Line(sm.coordinator.Address, kafka.FirstCommitLane)
-}
+func (sm *machine) shared() *kafka.Line { return sm.lineTo(sm.coordinator) }
+
+func (m *Member) lineTo(b kafka.Broker) *kafka.Line { return m.client.Line(b.Address, m.config.Lane) }
 
 // requestTimeout is longer than the coordinator waits for a write of its own.
 const requestTimeout = 8 * time.Second
