@@ -6,12 +6,15 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"kplan/internal/cli"
 )
 
 func main() {
+	tuneCollector()
+
 	// A reader that goes away, such as head, must not end kplan while it holds a group.
 	signal.Ignore(syscall.SIGPIPE)
 
@@ -25,4 +28,13 @@ func main() {
 		cancel(errors.New("interrupted"))
 	}()
 	os.Exit(cli.Run(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}
+
+// tuneCollector trades memory for time. A run is short and keeps most of what it allocates, so
+// collecting early finds little; the soft limit brings the collector in for the largest fleets.
+func tuneCollector() {
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(600)
+		debug.SetMemoryLimit(400 << 20)
+	}
 }

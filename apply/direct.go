@@ -9,12 +9,9 @@ import (
 	"kplan/plan"
 )
 
-// commitLanes is how many connections to each coordinator carry direct commits. A broker finishes
-// one commit, replication included, before it reads the next from the same connection.
-const (
-	commitLanes   = 16
-	groupsPerLane = 8
-)
+// groupsPerLane is how many groups' commits share a connection before another is opened. A broker
+// finishes one commit, replication included, before it reads the next from the same connection.
+const groupsPerLane = 8
 
 // writeDirectly makes every change that needs no hand-over, all groups at once.
 func (r *run) writeDirectly(ctx context.Context) {
@@ -44,10 +41,7 @@ func (s *site) outsider(g *plan.Group, nth int) sender {
 	if g.Type == plan.ShareGroup {
 		return s.shareSender(g)
 	}
-	lane := kafka.MainLane
-	if nth >= groupsPerLane {
-		lane = kafka.FirstCommitLane + kafka.Lane(nth/groupsPerLane%commitLanes)
-	}
+	lane := kafka.LaneFor(nth, groupsPerLane)
 	var lost kafka.Broker
 	return func(ctx context.Context, changes []plan.Change) kafka.Failures[plan.Partition] {
 		coordinator, err := s.client.Coordinator(ctx, g.Name, lost)
@@ -107,7 +101,7 @@ func (s *site) mayWrite(ctx context.Context) error {
 }
 
 // maxInFlight bounds the groups being written at a time. The lease is looked at as each starts.
-const maxInFlight = commitLanes * groupsPerLane * 2
+const maxInFlight = kafka.SpareLanes * groupsPerLane * 2
 
 func eachJob(jobs []*job, do func(*job)) {
 	queue := make(chan *job)

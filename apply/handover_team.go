@@ -48,7 +48,7 @@ func field(client *kafka.Client, group string, f plan.Formation, id string, time
 		config := member.Config{
 			Group: group, Protocol: f.Protocol, InstanceID: fmt.Sprintf("%s%05d", t.prefix, i),
 			Topics: f.Topics, Assignor: f.Assignor, BareGeneration: f.BareGeneration, Wanted: f.Wanted,
-			Lane:      kafka.FirstCommitLane + kafka.Lane(i/membersPerLane%commitLanes),
+			Lane:      kafka.SpareLane + kafka.Lane(i/membersPerLane%kafka.SpareLanes),
 			Heartbeat: heartbeat, RebalanceTimeout: timeout, Changed: t.changed,
 		}
 		if i < len(f.Claims) {

@@ -81,7 +81,7 @@ func (r *reader) unlessHidden(cluster ClusterName) string {
 func (p *groupPlanner) nameDeniedTopics() {
 	var topics Set[string]
 	for _, s := range p.want.Subscriptions {
-		topics.Add(p.topicsOf(s)...)
+		topics.Add(p.topicsOf(p.id.Cluster, s)...)
 	}
 	for _, r := range p.want.Resets {
 		topics.Add(r.Topics...)

@@ -18,24 +18,28 @@ type Input struct {
 // Compute makes the plan. If Needs is not empty, the other results mean nothing: look those things
 // up and call it again. The diagnostics are errors; warnings are part of the plan.
 func Compute(in Input, w World) (*Plan, Needs, Diagnostics) {
-	r := newReader(w)
+	wanted := slices.SortedFunc(slices.Values(in.Groups), func(a, b *Desired) int { return a.Compare(b.GroupID) })
+	planners := make([]groupPlanner, len(wanted))
+	r := inParallel(w, len(wanted), func(r *reader, i int) {
+		gp, want := &planners[i], wanted[i]
+		*gp = groupPlanner{report: report{id: want.GroupID}, reader: r, in: &in, want: want}
+		if want.onlyRecords() {
+			return
+		}
+		if gp.live = r.group(want.GroupID); gp.live != nil {
+			gp.out = gp.plan()
+		}
+	})
 	p := &Plan{Created: w.Now, Clusters: map[ClusterName]*Pin{}}
 	var errs Diagnostics
-	for _, want := range slices.SortedFunc(slices.Values(in.Groups), func(a, b *Desired) int { return a.Compare(b.GroupID) }) {
-		if want.onlyRecords() {
-			continue
+	for i := range planners {
+		gp := &planners[i]
+		if gp.out != nil {
+			p.Groups = append(p.Groups, gp.out)
+			r.pin(p, gp.out)
 		}
-		live := r.group(want.GroupID)
-		if live == nil {
-			continue
-		}
-		gp := &groupPlanner{report: report{id: want.GroupID}, reader: r, in: &in, want: want, live: live}
-		if g := gp.plan(); g != nil {
-			p.Groups = append(p.Groups, g)
-			r.pin(p, g)
-		}
-		if want.Undo != nil {
-			p.Undoes = want.Undo.Entry.Run
+		if gp.want.Undo != nil {
+			p.Undoes = gp.want.Undo.Entry.Run
 		}
 		errs = append(errs, gp.errors...)
 		p.Warnings = append(p.Warnings, gp.warnings...)
@@ -103,6 +107,8 @@ type groupPlanner struct {
 	// committed is the partitions that have a commit, and moved those that a move has taken so far.
 	committed, moved PartitionSet
 	unverified       []Unverified
+	// departed names, by fingerprint, the resets that have run and are no longer in the files.
+	departed map[string]string
 }
 
 // plan returns nil if there is nothing to change or to record.

@@ -9,7 +9,7 @@ import (
 func (p *groupPlanner) expectations() {
 	want, live := p.want, p.live
 	if live.State == Missing && len(want.Subscriptions) > 0 && len(p.out.Moves) == 0 {
-		p.drift(want.Pos, "The group does not exist", "It has never run, or its offsets have expired.%s", DidYouMean(p.id.Name, p.allGroups(p.id.Cluster)))
+		p.drift(want.Pos, "The group does not exist", "It has never run, or its offsets have expired.%s", p.didYouMean(p.id.Name, p.allGroups(p.id.Cluster)))
 	}
 	visible := live.Running() && !live.Opaque()
 	switch {
@@ -41,7 +41,7 @@ func (p *groupPlanner) expectations() {
 	}
 	held := live.Held()
 	for _, s := range want.Subscriptions {
-		for _, topic := range p.topicsOf(s) {
+		for _, topic := range p.topicsOf(p.id.Cluster, s) {
 			p.inspectTopic(s, topic, held)
 		}
 	}
@@ -67,7 +67,7 @@ func (p *groupPlanner) compareSubscriptions() {
 		p.drift(p.want.Pos, "Undeclared subscription", "The members subscribe to %s, which the files do not declare. Add a subscription, or change the application.", Some(undeclared))
 	}
 	for _, s := range p.want.Subscriptions {
-		unread := slices.DeleteFunc(p.topicsOf(s), func(topic string) bool { return subscribed[topic] || p.live.matchesPattern(topic) })
+		unread := slices.DeleteFunc(slices.Clone(p.topicsOf(p.id.Cluster, s)), func(topic string) bool { return subscribed[topic] || p.live.matchesPattern(topic) })
 		if len(unread) > 0 {
 			p.drift(s.Pos, "Subscription not in use", "No member subscribes to %s.", Some(unread))
 		}
@@ -95,7 +95,7 @@ func (p *groupPlanner) inspectTopic(s Subscription, topic string, held Partition
 		p.fail(s.Pos, "Cannot read the topic", "%v.", t.Err)
 		return
 	case t.Missing:
-		p.drift(s.Pos, "No such topic", "The cluster has no topic %q.%s", topic, DidYouMean(topic, p.allTopics(p.id.Cluster)))
+		p.drift(s.Pos, "No such topic", "The cluster has no topic %q.%s", topic, p.didYouMean(topic, p.allTopics(p.id.Cluster)))
 		return
 	}
 	var lag int64

@@ -37,6 +37,22 @@ type Lookups struct {
 	ConfigChecks            map[string][]ConfigChange
 }
 
+func (l *Lookups) add(more *Lookups) {
+	l.Groups, l.Topics, l.Configs = merged(l.Groups, more.Groups), merged(l.Topics, more.Topics), merged(l.Configs, more.Configs)
+	l.AllGroups, l.AllTopics = l.AllGroups || more.AllGroups, l.AllTopics || more.AllTopics
+	l.Seeks, l.Records, l.Unread = merged(l.Seeks, more.Seeks), merged(l.Records, more.Records), merged(l.Unread, more.Unread)
+	l.ConfigChecks = merged(l.ConfigChecks, more.ConfigChecks)
+}
+
+// merged returns a map with the entries of both, reusing one of them.
+func merged[K comparable, V any, M ~map[K]V](a, b M) M {
+	if a == nil {
+		return b
+	}
+	maps.Copy(a, b)
+	return a
+}
+
 // Needs holds the look-ups for each cluster. It is empty when nothing more is needed.
 type Needs map[ClusterName]*Lookups
 
@@ -113,99 +129,4 @@ func FirstLookups(groups []*Desired, w World) Needs {
 		maps.DeleteFunc(needs.On(cluster).Topics, func(name string, _ bool) bool { return s.Topics[name] != nil })
 	}
 	return needs
-}
-
-// reader gives access to a World, and notes each thing that was asked for and is not there yet.
-// Its methods then return nil or false, and whatever the caller goes on to compute is thrown away.
-type reader struct {
-	World
-	needs Needs
-}
-
-func newReader(w World) *reader { return &reader{w, Needs{}} }
-
-var nothingObserved = NewSnapshot()
-
-func (r *reader) snapshot(cluster ClusterName) *Snapshot {
-	if s := r.Snapshots[cluster]; s != nil {
-		return s
-	}
-	return nothingObserved
-}
-
-func (r *reader) group(id GroupID) *LiveGroup {
-	g := r.snapshot(id.Cluster).Groups[id.Name]
-	if g == nil {
-		r.needs.On(id.Cluster).Groups.Add(id.Name)
-	}
-	return g
-}
-
-func (r *reader) topic(cluster ClusterName, name string) *LiveTopic {
-	t := r.snapshot(cluster).Topics[name]
-	if t == nil {
-		r.needs.On(cluster).Topics.Add(name)
-	}
-	return t
-}
-
-func (r *reader) allGroups(cluster ClusterName) []string {
-	all := r.snapshot(cluster).AllGroups
-	if all == nil {
-		r.needs.On(cluster).AllGroups = true
-	}
-	return all
-}
-
-func (r *reader) allTopics(cluster ClusterName) []string {
-	all := r.snapshot(cluster).AllTopics
-	if all == nil {
-		r.needs.On(cluster).AllTopics = true
-	}
-	return all
-}
-
-func (r *reader) seek(cluster ClusterName, s Seek) (Found, bool) {
-	found, ok := r.snapshot(cluster).Seeks[s]
-	if !ok {
-		r.needs.On(cluster).Seeks.Add(s)
-	}
-	return found, ok
-}
-
-func (r *reader) record(cluster ClusterName, at Position) (Found, bool) {
-	found, ok := r.snapshot(cluster).Records[at]
-	if !ok {
-		r.needs.On(cluster).Records.Add(at)
-	}
-	return found, ok
-}
-
-func (r *reader) unread(cluster ClusterName, from Position) (Found, bool) {
-	found, ok := r.snapshot(cluster).Unread[from]
-	if !ok {
-		r.needs.On(cluster).Unread.Add(from)
-	}
-	return found, ok
-}
-
-func (r *reader) config(id GroupID) (LiveConfig, bool) {
-	c, ok := r.snapshot(id.Cluster).Configs[id.Name]
-	if !ok {
-		r.needs.On(id.Cluster).Configs.Add(id.Name)
-	}
-	return c, ok
-}
-
-// configObjection returns the broker's objection to the changes, if it has been asked and has one.
-func (r *reader) configObjection(id GroupID, changes []ConfigChange) error {
-	objection, asked := r.snapshot(id.Cluster).ConfigChecks[id.Name]
-	if !asked {
-		l := r.needs.On(id.Cluster)
-		if l.ConfigChecks == nil {
-			l.ConfigChecks = map[string][]ConfigChange{}
-		}
-		l.ConfigChecks[id.Name] = changes
-	}
-	return objection
 }

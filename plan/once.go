@@ -1,7 +1,5 @@
 package plan
 
-import "slices"
-
 // oneOffMoves plans the resets and the deletion that have not run yet.
 func (p *groupPlanner) oneOffMoves() {
 	history := p.facts.progress()
@@ -95,14 +93,19 @@ func (p *groupPlanner) failInDoubt(m *Move, past progress, address string) {
 
 // noteRename points out a pending reset that looks like a done one under a new name.
 func (p *groupPlanner) noteRename(m *Move, history map[string]progress) {
-	var twins []string
-	for name, past := range history {
-		if past.fingerprint == m.Fingerprint && !slices.ContainsFunc(p.want.Resets, func(r Reset) bool { return r.Name == name }) {
-			twins = append(twins, name)
+	if p.departed == nil {
+		var declared Set[string]
+		for _, r := range p.want.Resets {
+			declared.Add(r.Name)
+		}
+		p.departed = map[string]string{}
+		for name, past := range history {
+			if !declared[name] {
+				p.departed[past.fingerprint] = max(p.departed[past.fingerprint], name)
+			}
 		}
 	}
-	if len(twins) > 0 {
-		twin := slices.Max(twins)
+	if twin := p.departed[m.Fingerprint]; twin != "" {
 		p.warn(m.pos, "The reset may be a renamed one",
 			"%s asks for the same as reset %s, which ran in %s and is not in the files. Under its new name it will run again; to prevent that, use -assume-done %q.",
 			m.Label(), twin, history[twin].run, p.id.AddressOf(m.Name))

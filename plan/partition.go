@@ -94,17 +94,39 @@ func (s *PartitionSet) Add(p Partition) {
 	if *s == nil {
 		*s = PartitionSet{}
 	}
-	numbers := (*s)[p.Topic]
-	if i, found := slices.BinarySearch(numbers, p.Number); !found {
-		(*s)[p.Topic] = slices.Insert(numbers, i, p.Number)
+	(*s)[p.Topic] = (*s)[p.Topic].with(p.Number)
+}
+
+func (ns Numbers) with(n int32) Numbers {
+	if len(ns) == 0 || ns[len(ns)-1] < n {
+		return append(ns, n)
+	}
+	if i, found := slices.BinarySearch(ns, n); !found {
+		return slices.Insert(ns, i, n)
+	}
+	return ns
+}
+
+// AddAll puts another set's partitions in this one.
+func (s *PartitionSet) AddAll(other PartitionSet) {
+	for topic, numbers := range other {
+		s.AddTopic(topic, numbers)
 	}
 }
 
 // AddTopic puts some partitions of one topic in the set, given in any order.
 func (s *PartitionSet) AddTopic(topic string, numbers []int32) {
-	for _, n := range slices.Sorted(slices.Values(numbers)) {
-		s.Add(Partition{topic, n})
+	if len(numbers) == 0 {
+		return
 	}
+	if *s == nil {
+		*s = PartitionSet{}
+	}
+	have := (*s)[topic]
+	for _, n := range slices.Sorted(slices.Values(numbers)) {
+		have = have.with(n)
+	}
+	(*s)[topic] = have
 }
 
 // Union returns the partitions that are in any of the sets.

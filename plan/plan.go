@@ -130,9 +130,14 @@ func (m *Move) Label() string {
 func (m *Move) Once() bool { return m.Cause == CauseDelete || m.Cause == CauseReset && m.Name != "" }
 
 // Partitions returns the partitions that the move changes.
-func (m *Move) Partitions() (set PartitionSet) {
-	for _, c := range m.Changes {
-		set.Add(c.Partition)
+func (m *Move) Partitions() PartitionSet {
+	set := PartitionSet{}
+	for _, changes := range ByTopic(m.Changes) {
+		numbers := make(Numbers, len(changes))
+		for i := range changes {
+			numbers[i] = changes[i].Number
+		}
+		set[changes[0].Topic] = numbers
 	}
 	return set
 }

@@ -63,18 +63,16 @@ func (g *Group) touchesGroup() bool {
 // returns the groups as they can now be carried out. If Needs is not empty, the other results mean
 // nothing: look those things up and call it again.
 func Recheck(p *Plan, w World, alwaysJoin bool) ([]*Group, Needs, Diagnostics) {
-	r := newReader(w)
 	if errs := p.CheckIdentity(w); len(errs) > 0 {
 		return nil, nil, errs
 	}
-	var errs Diagnostics
-	groups := make([]*Group, len(p.Groups))
-	for i, g := range p.Groups {
-		c := newRechecker(p, g, r)
+	groups, errs := make([]*Group, len(p.Groups)), make([]Diagnostics, len(p.Groups))
+	r := inParallel(w, len(p.Groups), func(r *reader, i int) {
+		c := newRechecker(p, p.Groups[i], r)
 		c.recheck(alwaysJoin)
-		groups[i], errs = c.out, append(errs, c.errors...)
-	}
-	return groups, r.needs, errs
+		groups[i], errs[i] = c.out, c.errors
+	})
+	return groups, r.needs, slices.Concat(errs...)
 }
 
 // CheckIdentity refuses a plan that was made for another cluster or with another ledger.

@@ -10,7 +10,7 @@ import (
 func (p *groupPlanner) reset(r *Reset, m Move, alreadyMoved PartitionSet) {
 	if p.live.State == Missing && !r.Create {
 		p.fail(r.Pos, "No such group", "The cluster has no group of this name.%s To create it, set create = true (or pass -create).",
-			DidYouMean(p.id.Name, p.allGroups(p.id.Cluster)))
+			p.didYouMean(p.id.Name, p.allGroups(p.id.Cluster)))
 		return
 	}
 	if r.ToPos.File != "" {
@@ -30,6 +30,7 @@ func (p *groupPlanner) reset(r *Reset, m Move, alreadyMoved PartitionSet) {
 			p.fail(m.pos, "Too many partitions", "past() steps over one record, but the reset covers %s. Name one topic and one partition.", Count(len(chosen), "partition"))
 			return
 		}
+		m.Changes = make([]Change, 0, len(chosen))
 		for _, partition := range chosen {
 			if !alreadyMoved.Has(partition) {
 				mv.toTarget(partition, r.To)
@@ -62,7 +63,7 @@ func (p *groupPlanner) take(partitions PartitionSet, m *Move) {
 		p.fail(m.pos, "Two resets on one partition",
 			"%s and another pending reset both move %s. Remove one, or run them in turn with -target.", m.Label(), both)
 	}
-	p.moved = Union(p.moved, partitions)
+	p.moved.AddAll(partitions)
 	for _, topic := range partitions.Topics() {
 		switch {
 		case len(p.want.Subscriptions) == 0 || p.want.covers(topic):
@@ -85,23 +86,9 @@ func (p *groupPlanner) namedTopics(r *Reset) []string {
 	}
 	topics := Set[string]{}
 	for _, s := range p.want.Subscriptions {
-		topics.Add(p.topicsOf(s)...)
+		topics.Add(p.topicsOf(p.id.Cluster, s)...)
 	}
 	return append([]string{}, SortedKeys(topics)...)
-}
-
-// topicsOf returns the topics that a subscription covers.
-func (p *groupPlanner) topicsOf(s Subscription) []string {
-	if s.Pattern == nil {
-		return []string{s.Name}
-	}
-	var topics []string
-	for _, topic := range p.allTopics(p.id.Cluster) {
-		if s.matches(topic) {
-			topics = append(topics, topic)
-		}
-	}
-	return topics
 }
 
 func (p *groupPlanner) chosenPartitions(r *Reset) (chosen []Partition) {
@@ -132,7 +119,7 @@ func (r *report) existingTopic(w *reader, pos Pos, name string) *LiveTopic {
 	case t.Err != nil:
 		r.fail(pos, "Cannot read the topic", "%v.", t.Err)
 	case t.Missing:
-		r.fail(pos, "No such topic", "The cluster has no topic %q.%s", name, DidYouMean(name, w.allTopics(r.id.Cluster)))
+		r.fail(pos, "No such topic", "The cluster has no topic %q.%s", name, w.didYouMean(name, w.allTopics(r.id.Cluster)))
 	default:
 		return t
 	}
@@ -143,7 +130,7 @@ func (p *groupPlanner) fromFile(r *Reset, mv *mover) {
 	rows := r.To.RowsFor(p.id.Name)
 	if len(rows) == 0 {
 		groups := SortedKeys(r.To.Rows.ByGroup)
-		p.fail(mv.pos, "No rows for the group", "%s has rows only for %s.%s", r.To.File, Some(groups), DidYouMean(p.id.Name, groups))
+		p.fail(mv.pos, "No rows for the group", "%s has rows only for %s.%s", r.To.File, Some(groups), p.didYouMean(p.id.Name, groups))
 		return
 	}
 	topics := p.namedTopics(r)

@@ -29,7 +29,7 @@ func (mv *mover) copySource(whenRunning WhenRunning) {
 		mv.fail(mv.pos, "Cannot read the source group", "%s: %v.", s.Group.Address(), source.Err)
 		return
 	case source.State == Missing:
-		mv.fail(mv.pos, "No such source group", "There is no group %q to copy.%s", s.Group.Address(), DidYouMean(s.Group.Name, mv.allGroups(s.Group.Cluster)))
+		mv.fail(mv.pos, "No such source group", "There is no group %q to copy.%s", s.Group.Address(), mv.didYouMean(s.Group.Name, mv.allGroups(s.Group.Cluster)))
 		return
 	case source.Running() && whenRunning != Wait:
 		mv.fail(mv.pos, "The source group is running",
@@ -145,12 +145,13 @@ func (mv *mover) translate(source *LiveGroup, from, topic string, t *LiveTopic) 
 	if !complete {
 		return
 	}
+	overall := oldest(since)
 	for _, p := range t.partitions(topic, mv.Source.Partitions) {
 		log, ok := mv.log(p)
 		if !ok {
 			continue
 		}
-		at := oldest(since)
+		at := overall
 		if aligned {
 			at = since[p.Number]
 		}

@@ -33,7 +33,8 @@ func (p *groupPlanner) starts() {
 				"%s had commits and now has none: they expired or were deleted. `start` would skip or repeat records, so it does not run. "+
 					"Restore them with a reset, or use -replace %q to start afresh.", vanished, p.id.Address())
 		}
-		p.moved = Union(p.moved, mv.covered, vanished)
+		p.moved.AddAll(mv.covered)
+		p.moved.AddAll(vanished)
 		if len(m.Changes) > 0 {
 			p.out.Moves = append(p.out.Moves, m)
 		}
@@ -42,7 +43,7 @@ func (p *groupPlanner) starts() {
 
 // partitionsOf lists the existing partitions that a subscription covers.
 func (p *groupPlanner) partitionsOf(s Subscription) (all []Partition) {
-	for _, topic := range p.topicsOf(s) {
+	for _, topic := range p.topicsOf(p.id.Cluster, s) {
 		if t := p.topic(p.id.Cluster, topic); t != nil {
 			all = append(all, t.partitions(topic, nil)...)
 		}

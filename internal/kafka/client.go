@@ -28,13 +28,25 @@ import (
 // in turn, and each lane connects independently of the others.
 type Lane int
 
-// The lanes. Commits may use any number of further ones, from FirstCommitLane up.
+// The lanes. Bulk work spreads over SpareLane and those after it.
 const (
 	MainLane Lane = iota
 	FetchLane
 	ProduceLane
-	FirstCommitLane
+	SpareLane
 )
+
+// SpareLanes bounds the further connections to each broker.
+const SpareLanes = 16
+
+// LaneFor returns the lane for the nth piece of some work. The first pieces use the connection that
+// is open already, and each further lane takes as many in its turn.
+func LaneFor(nth, perLane int) Lane {
+	if nth < perLane {
+		return MainLane
+	}
+	return SpareLane + Lane(nth/perLane%SpareLanes)
+}
 
 // Broker is a broker as the cluster advertises it.
 type Broker struct {

@@ -20,7 +20,7 @@ func scanFrom(ctx context.Context, c *kafka.Client, positions []plan.Position, o
 ) map[plan.Position]plan.Found {
 	all := make(map[plan.Position]plan.Found, len(positions))
 	var mu sync.Mutex
-	inWaves(positions, func(p plan.Position) plan.Partition { return p.Partition }, func(wave map[plan.Partition]plan.Position) {
+	inWaves(positions, func(p plan.Position) plan.Partition { return p.Partition }, func(_ int, wave map[plan.Partition]plan.Position) {
 		cursors, found := map[plan.Partition]*kafka.Cursor{}, map[plan.Partition]*plan.Found{}
 		for p, from := range wave {
 			cursors[p], found[p] = &kafka.Cursor{Next: from.Offset}, &plan.Found{Offset: plan.None}

@@ -125,7 +125,7 @@ func catchUpEnds(ctx context.Context, c *kafka.Client, s *plan.Snapshot) {
 
 // inWaves splits look-ups into as few groups as can be, given that a request may name a partition
 // only once, and runs the groups side by side.
-func inWaves[T any](items []T, key func(T) plan.Partition, run func(map[plan.Partition]T)) {
+func inWaves[T any](items []T, key func(T) plan.Partition, run func(nth int, wave map[plan.Partition]T)) {
 	var waves []map[plan.Partition]T
 	depth := make(map[plan.Partition]int, len(items)/2)
 	for _, item := range items {
@@ -137,11 +137,14 @@ func inWaves[T any](items []T, key func(T) plan.Partition, run func(map[plan.Par
 		depth[p]++
 	}
 	var wg sync.WaitGroup
-	for _, wave := range waves {
-		wg.Go(func() { run(wave) })
+	for nth, wave := range waves {
+		wg.Go(func() { run(nth, wave) })
 	}
 	wg.Wait()
 }
+
+// seeksPerLane is about how many partitions a broker searches in the time that connecting takes.
+const seeksPerLane = 1000
 
 func listOffsets(ctx context.Context, c *kafka.Client, seeks []plan.Seek) map[plan.Seek]plan.Found {
 	found := make(map[plan.Seek]plan.Found, len(seeks))
@@ -151,9 +154,10 @@ func listOffsets(ctx context.Context, c *kafka.Client, seeks []plan.Seek) map[pl
 	for _, committed := range []bool{false, true} {
 		level := slices.DeleteFunc(slices.Clone(seeks), func(s plan.Seek) bool { return s.Committed != committed })
 		wg.Go(func() {
-			inWaves(level, func(s plan.Seek) plan.Partition { return s.Partition }, func(wave map[plan.Partition]plan.Seek) {
+			inWaves(level, func(s plan.Seek) plan.Partition { return s.Partition }, func(nth int, wave map[plan.Partition]plan.Seek) {
+				lane := kafka.LaneFor(nth*len(wave), seeksPerLane)
 				failures := c.EachLeader(ctx, slices.Collect(maps.Keys(wave)), func(b kafka.Broker, partitions []plan.Partition, failed kafka.Failures[plan.Partition]) error {
-					resp, err := listRequest(partitions, wave, committed).RequestWith(ctx, c.Line(b.Address, kafka.MainLane))
+					resp, err := listRequest(partitions, wave, committed).RequestWith(ctx, c.Line(b.Address, lane))
 					if err != nil {
 						return err
 					}

@@ -1,0 +1,159 @@
+package plan
+
+import "sync"
+
+// reader gives access to a World, and notes each thing that was asked for and is not there yet.
+// Its methods then return nil or false, and whatever the caller goes on to compute is thrown away.
+type reader struct {
+	World
+	needs Needs
+	// matched remembers the topics of each pattern, which a fleet's groups tend to share.
+	matched     map[clusterPattern][]string
+	suggestions int
+}
+
+type clusterPattern struct {
+	cluster ClusterName
+	pattern string
+}
+
+func newReader(w World) *reader {
+	return &reader{World: w, needs: Needs{}, matched: map[clusterPattern][]string{}}
+}
+
+// groupsPerReader is how many groups are worth a goroutine. It does not depend on the machine, so
+// that the plan does not either.
+const groupsPerReader = 250
+
+// inParallel visits n groups, and returns a reader with everything that the visits lacked.
+func inParallel(w World, n int, visit func(r *reader, i int)) *reader {
+	var readers []*reader
+	var wg sync.WaitGroup
+	for first := 0; first < n; first += groupsPerReader {
+		r := newReader(w)
+		readers = append(readers, r)
+		wg.Go(func() {
+			for i := first; i < min(n, first+groupsPerReader); i++ {
+				visit(r, i)
+			}
+		})
+	}
+	wg.Wait()
+	all := newReader(w)
+	for _, r := range readers {
+		for cluster, lookups := range r.needs {
+			all.needs.On(cluster).add(lookups)
+		}
+	}
+	return all
+}
+
+// maxSuggestions bounds a reader's searches for near names, each of which goes through every name.
+const maxSuggestions = 20
+
+func (r *reader) didYouMean(given string, known []string) string {
+	if r.suggestions++; r.suggestions > maxSuggestions {
+		return ""
+	}
+	return DidYouMean(given, known)
+}
+
+// topicsOf returns the topics that a subscription covers. The caller must not change them.
+func (r *reader) topicsOf(cluster ClusterName, s Subscription) []string {
+	if s.Pattern == nil {
+		return []string{s.Name}
+	}
+	key := clusterPattern{cluster, s.Pattern.String()}
+	topics, known := r.matched[key]
+	if !known {
+		for _, topic := range r.allTopics(cluster) {
+			if s.matches(topic) {
+				topics = append(topics, topic)
+			}
+		}
+		r.matched[key] = topics
+	}
+	return topics
+}
+
+var nothingObserved = NewSnapshot()
+
+func (r *reader) snapshot(cluster ClusterName) *Snapshot {
+	if s := r.Snapshots[cluster]; s != nil {
+		return s
+	}
+	return nothingObserved
+}
+
+func (r *reader) group(id GroupID) *LiveGroup {
+	g := r.snapshot(id.Cluster).Groups[id.Name]
+	if g == nil {
+		r.needs.On(id.Cluster).Groups.Add(id.Name)
+	}
+	return g
+}
+
+func (r *reader) topic(cluster ClusterName, name string) *LiveTopic {
+	t := r.snapshot(cluster).Topics[name]
+	if t == nil {
+		r.needs.On(cluster).Topics.Add(name)
+	}
+	return t
+}
+
+func (r *reader) allGroups(cluster ClusterName) []string {
+	all := r.snapshot(cluster).AllGroups
+	if all == nil {
+		r.needs.On(cluster).AllGroups = true
+	}
+	return all
+}
+
+func (r *reader) allTopics(cluster ClusterName) []string {
+	all := r.snapshot(cluster).AllTopics
+	if all == nil {
+		r.needs.On(cluster).AllTopics = true
+	}
+	return all
+}
+
+func (r *reader) seek(cluster ClusterName, s Seek) (Found, bool) {
+	found, ok := r.snapshot(cluster).Seeks[s]
+	if !ok {
+		r.needs.On(cluster).Seeks.Add(s)
+	}
+	return found, ok
+}
+
+func (r *reader) record(cluster ClusterName, at Position) (Found, bool) {
+	found, ok := r.snapshot(cluster).Records[at]
+	if !ok {
+		r.needs.On(cluster).Records.Add(at)
+	}
+	return found, ok
+}
+
+func (r *reader) unread(cluster ClusterName, from Position) (Found, bool) {
+	found, ok := r.snapshot(cluster).Unread[from]
+	if !ok {
+		r.needs.On(cluster).Unread.Add(from)
+	}
+	return found, ok
+}
+
+func (r *reader) config(id GroupID) (LiveConfig, bool) {
+	c, ok := r.snapshot(id.Cluster).Configs[id.Name]
+	if !ok {
+		r.needs.On(id.Cluster).Configs.Add(id.Name)
+	}
+	return c, ok
+}
+
+// configObjection returns the broker's objection to the changes, if it has been asked and has one.
+func (r *reader) configObjection(id GroupID, changes []ConfigChange) error {
+	objection, asked := r.snapshot(id.Cluster).ConfigChecks[id.Name]
+	if !asked {
+		r.needs.On(id.Cluster).add(&Lookups{ConfigChecks: map[string][]ConfigChange{id.Name: changes}})
+	}
+	return objection
+}
