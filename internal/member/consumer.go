@@ -54,6 +54,11 @@ func (c consumer) step(ctx context.Context) (again bool, err error) {
 		c.Generation, c.Assigned, c.Settled, c.holding = 0, nil, false, false
 		c.publish()
 		return true, nil
+	case errors.Is(err, kerr.UnreleasedInstanceID):
+		// Nobody else has this instance id: the member's own earlier join stands in the way, as when
+		// its reply was lost. A static member can join afresh only after leaving.
+		_, err = c.config.heartbeatRequest(leaveEpoch, nil).RequestWith(ctx, c.shared())
+		return false, err
 	case errors.Is(err, kerr.UnsupportedAssignor):
 		return false, fmt.Errorf("the broker's group.consumer.assignors leaves out %q, which kplan needs in order to be given the partitions: %w", c.config.Assignor, err)
 	case err != nil:

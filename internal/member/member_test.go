@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kplan/internal/kafka"
 	"kplan/internal/kafka/endpoint"
@@ -187,4 +189,21 @@ func TestHoldSurvivesAMoveOfTheCoordinator(t *testing.T) {
 			b.must(b.commit(m, 7, nil))
 		})
 	}
+}
+
+func TestJoinWhoseReplyWasLostIsWithdrawn(t *testing.T) {
+	b := newBench(t)
+	// Kafka refuses a static member's second join until it has left.
+	left := false
+	b.cluster.ControlKey(int16(kmsg.ConsumerGroupHeartbeat), func(r kmsg.Request) (kmsg.Response, error, bool) {
+		b.cluster.KeepControl()
+		req := r.(*kmsg.ConsumerGroupHeartbeatRequest)
+		if left = left || req.MemberEpoch == leaveEpoch; left {
+			return nil, nil, false
+		}
+		resp := req.ResponseKind().(*kmsg.ConsumerGroupHeartbeatResponse)
+		resp.ErrorCode = kerr.UnreleasedInstanceID.Code
+		return resp, nil, true
+	})
+	b.join(plan.KIP848, plan.Range)
 }

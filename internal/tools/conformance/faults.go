@@ -53,6 +53,7 @@ func (s settings) faultCases() []testCase {
 		}
 		add("ctrl-c", fmt.Sprint(k, "-waiting"), setup{kind: k, mortal: true, whole: true}, interruptWaiting)
 		add("response-lost", k.String(), setup{kind: k}, at(afterCommit, lose(kafkatest.Cut)))
+		add("response-lost", fmt.Sprint(k, "-join"), setup{kind: k}, at(step{joining(k).key, 1, true}, lose(kafkatest.Cut)))
 		add("late-commit", k.String(), setup{kind: k, whole: true}, at(afterCommit, lateCommit))
 		add("application-starts", k.String(), setup{kind: k, idle: true}, at(beforeCommit, applicationStarts))
 	}

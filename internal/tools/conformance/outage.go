@@ -48,15 +48,19 @@ func (m *meeting) attend(ctx context.Context, business func() error) error {
 type outage struct{ ready, arrived, ended *meeting }
 
 // outageCases returns moves whose coordinator is killed as kplan joins, just before its commit, and just after.
-// They must all run at once. The broker also leads a third of the ledger's partitions.
+// They must all run at once. The broker also holds a replica of the ledger's topic, whose writes then stall
+// until the failover; with a file for a ledger, only the coordinator is lost.
 func (s settings) outageCases() []testCase {
 	o := new(outage)
 	var cases []testCase
 	for _, k := range threeWays {
 		for _, moment := range []step{joining(k), beforeCommit, afterCommit} {
+			add := func(row string, su setup) {
+				cases = append(cases, onVictim(trialCase(id{faults, row, fmt.Sprint(k, "-", moment)}, su, o.at(moment))))
+			}
 			if s.supports(k.assignor) {
-				i := id{faults, "coordinator-killed", fmt.Sprint(k, "-", moment)}
-				cases = append(cases, onVictim(trialCase(i, setup{kind: k}, o.at(moment))))
+				add("coordinator-killed", setup{kind: k, fileLedger: true})
+				add("coordinator-and-ledger-killed", setup{kind: k})
 			}
 		}
 	}
