@@ -17,7 +17,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: ["LICENSE*", "README*", "CHANGELOG*", docs, examples]
+    files: [README.md, CHANGELOG.md, docs, examples]
 
 checksum:
   name_template: checksums.txt
