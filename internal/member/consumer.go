@@ -42,6 +42,15 @@ func (c Config) heartbeatRequest(epoch int32, owned map[plan.TopicID][]int32) *k
 	return req
 }
 
+// leaveEpoch is the epoch with which a member leaves for good.
+const leaveEpoch = -1
+
+// leaveRequest names no assignor, since the coordinator checks that even on the way out.
+func (c Config) leaveRequest() *kmsg.ConsumerGroupHeartbeatRequest {
+	c.Assignor = ""
+	return c.heartbeatRequest(leaveEpoch, nil)
+}
+
 func (c consumer) step(ctx context.Context) (again bool, err error) {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
@@ -57,7 +66,7 @@ func (c consumer) step(ctx context.Context) (again bool, err error) {
 	case errors.Is(err, kerr.UnreleasedInstanceID):
 		// Nobody else has this instance id: the member's own earlier join stands in the way, as when
 		// its reply was lost. A static member can join afresh only after leaving.
-		_, err = c.config.heartbeatRequest(leaveEpoch, nil).RequestWith(ctx, c.shared())
+		_, err = c.config.leaveRequest().RequestWith(ctx, c.shared())
 		return false, err
 	case errors.Is(err, kerr.UnsupportedAssignor):
 		return false, fmt.Errorf("the broker's group.consumer.assignors leaves out %q, which kplan needs in order to be given the partitions: %w", c.config.Assignor, err)

@@ -12,9 +12,6 @@ import (
 	"kplan/plan"
 )
 
-// leaveEpoch is the epoch with which a KIP-848 member leaves for good.
-const leaveEpoch = -1
-
 // Dismiss stops members of one group and takes them out of it together, so that it costs the
 // applications one rebalance. It may be repeated.
 func Dismiss(ctx context.Context, members []*Member) error {
@@ -71,7 +68,7 @@ func leaveConsumer(ctx context.Context, coordinator kafka.Broker, members []*Mem
 	for i, m := range members {
 		wg.Go(func() {
 			var resp *kmsg.ConsumerGroupHeartbeatResponse
-			if resp, errs[i] = m.config.heartbeatRequest(leaveEpoch, nil).RequestWith(ctx, m.lineTo(coordinator)); errs[i] == nil {
+			if resp, errs[i] = m.config.leaveRequest().RequestWith(ctx, m.lineTo(coordinator)); errs[i] == nil {
 				codes[i] = resp.ErrorCode
 			}
 		})

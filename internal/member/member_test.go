@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"kplan/internal/kafka"
 	"kplan/internal/kafka/endpoint"
+	"kplan/internal/kafkatest"
 	"kplan/internal/observe"
 	"kplan/plan"
 )
@@ -40,12 +42,16 @@ func newBench(t *testing.T) bench {
 	b.cluster, err = kfake.NewCluster(kfake.NumBrokers(3), kfake.SeedTopics(4, topic))
 	b.must(err)
 	t.Cleanup(b.cluster.Close)
-	e, err := endpoint.New(plan.Cluster{BootstrapServers: b.cluster.ListenAddrs()}, endpoint.Options{})
+	b.connect(b.cluster.ListenAddrs()...)
+	return b
+}
+
+func (b *bench) connect(brokers ...string) {
+	e, err := endpoint.New(plan.Cluster{BootstrapServers: brokers}, endpoint.Options{})
 	b.must(err)
 	b.client, err = kafka.Open(e, "")
 	b.must(err)
-	t.Cleanup(b.client.Close)
-	return b
+	b.Cleanup(b.client.Close)
 }
 
 func (b bench) must(err error) {
@@ -64,8 +70,7 @@ func (b bench) eventually(what string, holds func() bool) {
 	}
 }
 
-// join returns a settled member. Being the first, it leads a classic group.
-func (b bench) join(protocol plan.Protocol, assignor string) *Member {
+func (b bench) start(protocol plan.Protocol, assignor string) *Member {
 	gate := make(chan struct{})
 	close(gate)
 	m := Start(b.client, Config{
@@ -73,6 +78,12 @@ func (b bench) join(protocol plan.Protocol, assignor string) *Member {
 		Wanted: plan.PartitionSet{topic: {wanted.Number}}, Heartbeat: 20 * time.Millisecond, RebalanceTimeout: time.Minute,
 	}, gate)
 	b.Cleanup(func() { b.must(Dismiss(context.Background(), []*Member{m})) })
+	return m
+}
+
+// join returns a settled member. Being the first, it leads a classic group.
+func (b bench) join(protocol plan.Protocol, assignor string) *Member {
+	m := b.start(protocol, assignor)
 	b.eventually("the member has settled", func() bool { return m.Status().Settled })
 	return m
 }
@@ -206,4 +217,19 @@ func TestJoinWhoseReplyWasLostIsWithdrawn(t *testing.T) {
 		return resp, nil, true
 	})
 	b.join(plan.KIP848, plan.Range)
+}
+
+func TestBrokerWithoutTheRangeAssignor(t *testing.T) {
+	if strings.HasPrefix(kafkatest.Version(), "3.") {
+		t.Skip("KIP-848 needs Kafka 4.0")
+	}
+	b := bench{T: t}
+	b.connect(kafkatest.Real(t, kafkatest.Options{
+		Properties: []string{"group.consumer.assignors=uniform", "offsets.topic.num.partitions=1"},
+	}).Addr())
+	m := b.start(plan.KIP848, plan.Range)
+	b.eventually("the member has given up", func() bool { return m.Status().Err != nil })
+	if err := m.Status().Err; !strings.Contains(err.Error(), "group.consumer.assignors") {
+		t.Errorf("the error does not name the broker's setting: %v", err)
+	}
 }
