@@ -216,7 +216,7 @@ type progress struct {
 
 // progress replays the entries for each one-off move, by name; the deletion's name is empty.
 func (f GroupFacts) progress() map[string]progress {
-	all := map[string]progress{}
+	all := make(map[string]progress, len(f.Entries))
 	for _, e := range f.Entries {
 		if len(e.Once) == 0 || !e.Effective() {
 			continue

@@ -45,6 +45,7 @@ func ParseNumbers(text string) (Numbers, error) {
 		if last >= MaxPartitions || len(all) >= MaxPartitions {
 			return nil, fmt.Errorf("%q goes past the limit of %d partitions", item, MaxPartitions)
 		}
+		all = slices.Grow(all, int(last-first+1))
 		for n := first; n <= last; n++ {
 			all = append(all, int32(n))
 		}
@@ -178,10 +179,20 @@ func (s PartitionSet) Sorted() []Partition {
 }
 
 // Intersect returns the partitions that are in both sets.
-func (s PartitionSet) Intersect(other PartitionSet) PartitionSet { return s.filter(other, true) }
+func (s PartitionSet) Intersect(other PartitionSet) PartitionSet {
+	if len(other) == 0 {
+		return nil
+	}
+	return s.filter(other, true)
+}
 
-// Minus returns the partitions that are not in the other set.
-func (s PartitionSet) Minus(other PartitionSet) PartitionSet { return s.filter(other, false) }
+// Minus returns the partitions that are not in the other set. The result may be s itself.
+func (s PartitionSet) Minus(other PartitionSet) PartitionSet {
+	if len(other) == 0 {
+		return s
+	}
+	return s.filter(other, false)
+}
 
 func (s PartitionSet) filter(other PartitionSet, inOther bool) (kept PartitionSet) {
 	for topic, numbers := range s {

@@ -55,13 +55,13 @@ func (m *memoryLog) Read(_ context.Context, from Offsets, visit func(Record) boo
 
 // compact cleans the records before an offset, as Kafka's cleaner does with all but the newest.
 func (m *memoryLog) compact(before int64) {
-	last := map[string]int64{}
+	last := map[slot]int64{}
 	for _, r := range m.records {
 		if r.Offset < before {
-			last[claimKey(r)] = r.Offset
+			last[r.slot()] = r.Offset
 		}
 	}
-	m.records = slices.DeleteFunc(m.records, func(r Record) bool { return r.Offset < before && (last[claimKey(r)] != r.Offset || r.Value == nil) })
+	m.records = slices.DeleteFunc(m.records, func(r Record) bool { return r.Offset < before && (last[r.slot()] != r.Offset || r.Value == nil) })
 }
 
 // answers is everything that can be asked of a ledger.

@@ -3,7 +3,6 @@ package state
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
@@ -136,7 +135,13 @@ type claim struct {
 	watched time.Time
 }
 
-func claimKey(r Record) string { return fmt.Sprint(r.Shard, " ", r.Key) }
+// slot is a key within its shard.
+type slot struct {
+	shard Shard
+	key   string
+}
+
+func (r Record) slot() slot { return slot{r.Shard, r.Key} }
 
 func (c *claim) decode() (*claimValue, error) {
 	if c.value == nil {

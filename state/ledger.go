@@ -24,14 +24,14 @@ type Ledger struct {
 	identity plan.LedgerIdentity
 	// facts holds each group's intent, result and seen records, not yet decoded.
 	facts  map[string][]Record
-	claims map[string]*claim
+	claims map[slot]*claim
 }
 
 // Open returns the ledger in a log. It must belong to the cluster whose id the function returns.
 func Open(log Log, clusterID func(context.Context) (string, error)) *Ledger {
 	return &Ledger{
 		log: log, clusterID: clusterID, timing: defaultTiming, identity: plan.LedgerIdentity{Place: log.Place()},
-		next: Offsets{}, facts: map[string][]Record{}, claims: map[string]*claim{},
+		next: Offsets{}, facts: map[string][]Record{}, claims: map[slot]*claim{},
 	}
 }
 
@@ -87,9 +87,9 @@ func (l *Ledger) refresh(ctx context.Context, groups []string) error {
 		case r.Shard == headerShard:
 			header = append(header, r)
 		case k == kindClaim && r.Value == nil:
-			delete(l.claims, claimKey(r))
+			delete(l.claims, r.slot())
 		case k == kindClaim:
-			l.claims[claimKey(r)] = &claim{Record: r, nonce: middle}
+			l.claims[r.slot()] = &claim{Record: r, nonce: middle}
 		case k == kindIntent, k == kindResult, k == kindSeen:
 			l.facts[middle] = append(l.facts[middle], r)
 		default:
@@ -192,7 +192,7 @@ func foldGroup(records []Record) (f plan.GroupFacts, lastDetail int64, err error
 		latest[r.Key] = i
 	}
 	entries := make(map[string]*plan.Entry, len(records)/2)
-	var results []Record
+	results := make([]Record, 0, len(records)/2)
 	var seen []plan.PartitionSet
 	for i, r := range records {
 		if latest[r.Key] != i || r.Value == nil {
@@ -216,13 +216,18 @@ func foldGroup(records []Record) (f plan.GroupFacts, lastDetail int64, err error
 			results = append(results, r)
 		}
 	}
+	// Nearly every result is the one that lists no exception, so each text is decoded once.
+	decoded := map[string]*plan.Result{}
 	for _, r := range results {
-		v, err := decode[resultValue](r)
-		if err != nil {
-			return f, 0, err
+		if decoded[string(r.Value)] == nil {
+			v, err := decode[resultValue](r)
+			if err != nil {
+				return f, 0, err
+			}
+			decoded[string(r.Value)] = &v.Result
 		}
 		if _, _, run := splitKey(r.Key); entries[run] != nil {
-			entries[run].Result = &v.Result
+			entries[run].Result = decoded[string(r.Value)]
 		}
 	}
 	if len(seen) > 0 {

@@ -111,7 +111,7 @@ func (r *Run) contend(ctx context.Context, groups []string, wanted plan.Set[stri
 		dead := readAt.Sub(c.watched) >= l.timing.dead
 		if dead {
 			withdrawn = append(withdrawn, Record{Shard: c.Shard, Key: c.Key})
-			delete(l.claims, claimKey(c.Record))
+			delete(l.claims, c.slot())
 		}
 		return dead
 	})
@@ -144,5 +144,5 @@ func (r *Run) rivals(wanted plan.Set[string]) (rivals []rival, err error) {
 // leader can briefly report an end of the log that lies before them.
 func (r *Run) holds() bool {
 	return r.lease != nil && r.lease.err() == nil &&
-		!slices.ContainsFunc(r.lease.claims, func(own Record) bool { return r.ledger.claims[claimKey(own)] == nil })
+		!slices.ContainsFunc(r.lease.claims, func(own Record) bool { return r.ledger.claims[own.slot()] == nil })
 }
