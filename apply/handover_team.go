@@ -217,16 +217,26 @@ func (t *team) verify(ctx context.Context) (lost plan.PartitionSet) {
 	return lost
 }
 
-// dismiss takes the members out of the group. A join that was on its way can arrive after the
-// leave, so it looks again unless all had settled.
+// joinInFlight is how long a join that had been sent is given to reach the coordinator.
+const joinInFlight = 500 * time.Millisecond
+
+// dismiss takes the members out of the group. A join that was on its way can arrive after
+// the leave, so unless all had settled, it goes on looking for a while.
 func (t *team) dismiss(ctx context.Context) error {
-	settled := len(t.holders) > 0
-	for {
-		if err := member.Dismiss(ctx, t.members); err != nil || settled || t.gate != nil {
-			return err
-		}
+	joining := slices.ContainsFunc(t.members, func(m *member.Member) bool { return !m.Status().Settled })
+	if err := member.Dismiss(ctx, t.members); err != nil || len(t.holders) > 0 || t.gate != nil {
+		return err
+	}
+	for deadline := time.Now().Add(joinInFlight); ; {
 		live, err := observe.Describe(ctx, t.client, t.group)
-		if err != nil || !slices.ContainsFunc(live.Members, t.has) {
+		switch {
+		case err != nil:
+		case slices.ContainsFunc(live.Members, t.has):
+			err = member.Dismiss(ctx, t.members)
+		case !joining || time.Now().After(deadline):
+			return nil
+		}
+		if err != nil {
 			return err
 		}
 		if !kafka.Sleep(ctx, 50*time.Millisecond) {

@@ -132,7 +132,9 @@ func stallAt(s step) disturbance {
 		})(ctx, t)
 		t.note("stalled run", stalled)
 		t.note("rival", rival)
-		if n := commits.Load(); n > 0 {
+		// A run frozen inside a file ledger's own lock keeps the rival out, and may have no lease yet to lose.
+		keptOut := t.setup.fileLedger && rival.says("cannot write the ledger")
+		if n := commits.Load(); n > 0 && !keptOut {
 			err = errors.Join(err, fmt.Errorf("the stalled run sent %d commits after waking", n))
 		}
 		if _, after := rival.changes(); len(after) > 0 {

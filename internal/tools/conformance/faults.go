@@ -202,7 +202,7 @@ func interruptAfter(s step, delay time.Duration) disturbance {
 				pressed.Store(new(time.Now()))
 				a.signal(os.Interrupt)
 			})
-			sleep(ctx, 100*time.Millisecond) // the signal arrives before the message does
+			sleep(ctx, 250*time.Millisecond) // so the message arrives after kplan has begun to leave
 			return kafkatest.Pass, nil
 		})(ctx, t)
 		if err != nil {

@@ -95,7 +95,8 @@ func (s settings) heartbeat(a app.Assignor) time.Duration {
 
 // supports reports whether the chosen releases can run the assignor: KIP-848 is ready from Kafka 4.0.
 func (s settings) supports(a app.Assignor) bool {
-	return !a.Is848() || !strings.HasPrefix(s.kafka, "3.") && !strings.HasPrefix(s.java, "3.")
+	old := func(release string) bool { return strings.HasPrefix(release, "2.") || strings.HasPrefix(release, "3.") }
+	return !a.Is848() || !old(s.kafka) && !old(s.java)
 }
 
 // until polls a condition until it holds, and gives up with the last error, if any.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 
@@ -59,5 +60,50 @@ func (lim limit) run(ctx context.Context, l *lab, name string, random *rand.Rand
 		return fmt.Errorf("want %q and the words %q, have %q\n%s", lim.verdict, lim.says, r.verdict, r.detail)
 	}
 	record(result{first: r.verdict, verdict: r.verdict, detail: r.detail})
+	return nil
+}
+
+// An apply's members may have so many connections open, beside the few that it needs anyway.
+const memberConnections, otherConnections = 2000, 40
+
+// connectionBound moves, in one apply, three groups that each need 1,000 members.
+func connectionBound(ctx context.Context, l *lab, name string, random *rand.Rand, record func(result)) error {
+	var proxy kafkatest.Proxy
+	defer proxy.Close()
+	addr, err := proxy.Intercept(l.cluster.Addr())
+	if err != nil {
+		return err
+	}
+	m := move{topics: []string{wide.name}, partitions: []int32{0}, to: 1}
+	args := append([]string{"reset", "-bootstrap-server", addr, "-parallelism", "3", "-auto-approve"}, m.flags()...)
+	var groups []*group
+	for i := range 3 {
+		g, err := l.newGroup(ctx, fmt.Sprint(name, i), random, app.Config{Client: app.Franz, Assignor: app.Range}, wide)
+		if err != nil {
+			return err
+		}
+		defer g.close()
+		if _, err := g.start(); err != nil {
+			return err
+		}
+		if err := g.settle(ctx); err != nil {
+			return err
+		}
+		groups, args = append(groups, g), append(args, "-group", g.name)
+	}
+
+	a, err := l.execute(ctx, l.scratch, args...)
+	peak := proxy.Traffic().Peak
+	detail := fmt.Sprintf("at most %d connections at a time\n%s", peak, a)
+	if err != nil || a.exit != 0 || peak > memberConnections+otherConnections {
+		return errors.Join(err, errors.New(detail))
+	}
+	for _, g := range groups {
+		if err := g.settle(ctx); err != nil {
+			return err
+		}
+		verdict := judge.Decide(a.claim(), nil, g.log.Examine(m.targets()))
+		record(result{first: verdict, verdict: verdict, detail: detail})
+	}
 	return nil
 }

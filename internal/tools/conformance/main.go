@@ -95,6 +95,7 @@ func (r *runner) onOneBroker(ctx context.Context) error {
 	defer l.close()
 	r.runAll(ctx, l, 40, r.choose(r.moveCases(oneBroker), quickMoves))
 	r.runAll(ctx, l, 2, r.choose(r.moveCases(thousandPartitions), 0))
+	r.runAll(ctx, l, 1, r.choose([]testCase{{id{faults, "connection-bound", "three-groups"}, connectionBound}}, 0))
 	r.runAll(ctx, l, 60, slices.Concat(r.choose(r.faultCases(), quickFaults), r.choose(r.crashCases(ctx, l), quickCrashes)))
 	return nil
 }
