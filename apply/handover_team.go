@@ -220,10 +220,11 @@ func (t *team) verify(ctx context.Context) (lost plan.PartitionSet) {
 // joinInFlight is how long a join that had been sent is given to reach the coordinator.
 const joinInFlight = 500 * time.Millisecond
 
-// dismiss takes the members out of the group. A join that was on its way can arrive after
-// the leave, so unless all had settled, it goes on looking for a while.
+// dismiss takes the members out of the group. A classic join that was on its way can arrive
+// after the leave, so unless all had settled, it goes on looking for a while.
 func (t *team) dismiss(ctx context.Context) error {
-	joining := slices.ContainsFunc(t.members, func(m *member.Member) bool { return !m.Status().Settled })
+	joining := t.Protocol == plan.Classic &&
+		slices.ContainsFunc(t.members, func(m *member.Member) bool { return !m.Status().Settled })
 	if err := member.Dismiss(ctx, t.members); err != nil || len(t.holders) > 0 || t.gate != nil {
 		return err
 	}
