@@ -70,7 +70,8 @@ func (s *session) applyOptions(ctx context.Context, cmd *cli.Command, ask bool) 
 		Parallelism: int(cmd.Int64("parallelism")), DryRun: cmd.Bool("dry-run"),
 	}
 	o.Prompted = ask && !o.DryRun
-	o.Spans = o.Spans || o.Prompted
+	// Time spans cost a round trip, and are for someone who can still say no.
+	o.Spans = o.Prompted || o.DryRun && o.Spans
 	o.Review = func(p *plan.Plan) error {
 		// With -json, stdout holds only the document, and a person who is asked reads the plan on stderr.
 		printer := s.out
