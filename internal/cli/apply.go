@@ -132,7 +132,9 @@ func (s *session) report(cmd *cli.Command, result *engine.Result, runErr error) 
 	var printErr error
 	if cmd.Bool("json") {
 		printErr = view.ReportJSON(s.Out, result.Plan, r)
-		if r.Outcome() != plan.Done && runErr == nil {
+		if r.Outcome() == plan.Done {
+			s.err.Outcome(r, undo)
+		} else if runErr == nil {
 			s.err.Report(result.Plan, r, undo)
 		}
 	} else if runErr == nil {

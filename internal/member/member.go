@@ -55,8 +55,8 @@ type Status struct {
 	Generation int32
 	// Assigned is what a KIP-848 member holds.
 	Assigned map[plan.TopicID][]int32
-	// Err is why the member has given up. Obstacle is a passing error that it is retrying.
-	Err, Obstacle error
+	// Err is why the member has given up.
+	Err error
 }
 
 var (
@@ -147,17 +147,15 @@ func (sm *machine) run(ctx context.Context, gate <-chan struct{}) {
 			sm.publish()
 			return
 		case err != nil:
-			sm.Obstacle, pause, backoff = err, backoff, min(2*backoff, time.Second)
-			sm.publish()
+			pause, backoff = backoff, min(2*backoff, time.Second)
 		case gate != nil:
 			sm.Connected = true
 			sm.publish()
 			serveUntil(ctx, sm, gate)
 			gate = nil
 			continue
-		case sm.Obstacle != nil:
-			sm.Obstacle, backoff = nil, sm.config.Heartbeat
-			sm.publish()
+		default:
+			backoff = sm.config.Heartbeat
 		}
 		if !again {
 			serveUntil(ctx, sm, time.After(pause))

@@ -46,7 +46,7 @@ func (p *Printer) Run(info plan.RunInfo, r *plan.Report) {
 	summary := r.Summary()
 	for _, a := range r.Groups {
 		p.Line("")
-		p.outcome(a)
+		p.groupOutcome(a)
 		p.changes(a.Group, summary.Partitions > largePlan, a)
 	}
 	p.Line("")

@@ -23,15 +23,23 @@ func (p *Printer) Report(pl *plan.Plan, r *plan.Report, undo string) {
 		if a.Outcome == plan.Done && a.Note == "" && len(r.Groups) > listedGroups && !p.Verbose {
 			continue
 		}
-		p.outcome(a)
+		p.groupOutcome(a)
 		if differs {
 			p.changes(a.Group, len(r.Groups) > listedGroups, a)
 		}
 	}
+	p.Outcome(r, undo)
+}
+
+// Outcome writes the end of a Report.
+func (p *Printer) Outcome(r *plan.Report, undo string) {
+	if len(r.Groups) == 0 {
+		return
+	}
 	for _, note := range r.Notes {
 		p.Line("%s", note)
 	}
-	switch outcome := r.Outcome(); outcome {
+	switch r.Outcome() {
 	case plan.Done:
 		p.styled(addStyle, "Applied and read back: %s", totals(r.Summary()))
 	case plan.Partial:
@@ -51,7 +59,7 @@ func withoutSpan(s plan.Summary) plan.Summary {
 	return s
 }
 
-func (p *Printer) outcome(a *plan.Applied) {
+func (p *Printer) groupOutcome(a *plan.Applied) {
 	if a.Outcome == plan.Done {
 		p.Line("group %s: done", a.Address())
 	} else {
