@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"kplan/plan"
 )
 
@@ -102,7 +104,8 @@ func encode(shard Shard, key string, v value) Record {
 
 func decode[V value](r Record) (V, error) {
 	var v V
-	err := json.Unmarshal(r.Value, &v)
+	// Decoding is most of the cost of a long history, and this takes a fraction of encoding/json's time.
+	err := fastjson.Unmarshal(r.Value, &v)
 	switch {
 	case v.version() > formatVersion:
 		return v, fmt.Errorf("a newer kplan wrote it (format version %d, and this one reads up to %d); upgrade kplan", v.version(), formatVersion)
