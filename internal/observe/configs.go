@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -22,7 +23,7 @@ func Configs(ctx context.Context, c *kafka.Client, groups []string) map[string]p
 	}
 	configs := make(map[string]plan.LiveConfig, len(groups))
 	for _, group := range groups {
-		configs[group] = plan.LiveConfig{Err: firstOf(err, errLeftOut)}
+		configs[group] = plan.LiveConfig{Err: cmp.Or(err, errLeftOut)}
 	}
 	if err != nil {
 		return configs

@@ -75,7 +75,7 @@ func describeClassic(ctx context.Context, line *kafka.Line, names []string) (gro
 		for _, m := range d.Members {
 			member := plan.Member{ID: m.MemberID, InstanceID: text(m.InstanceID), ClientID: m.ClientID, Host: m.ClientHost}
 			if g.Type == plan.ConsumerGroup {
-				g.Err = firstOf(g.Err, decodeClassicMember(&member, m))
+				g.Err = cmp.Or(g.Err, decodeClassicMember(&member, m))
 			}
 			g.Members = append(g.Members, member)
 		}

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -29,7 +30,7 @@ func Groups(ctx context.Context, c *kafka.Client, names []string, stable bool) (
 		groups, err := describe(ctx, line, names)
 		wg.Wait()
 		if err != nil || commitErr != nil {
-			return nil, firstOf(err, commitErr)
+			return nil, cmp.Or(err, commitErr)
 		}
 		var shares []string
 		for name, g := range groups {
@@ -108,15 +109,6 @@ func eachGroup(ctx context.Context, c *kafka.Client, names []string,
 	return all, nil
 }
 
-func firstOf(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func describing(group string) kafka.Need {
 	return kafka.Need{Group: group, OnGroup: plan.OpDescribe}
 }
@@ -132,7 +124,7 @@ func (f *fetched) addTo(g *plan.LiveGroup) {
 	if f == nil {
 		f = &fetched{err: errLeftOut}
 	}
-	g.Commits, g.Unstable, g.Err = f.commits, f.unstable, firstOf(g.Err, f.err)
+	g.Commits, g.Unstable, g.Err = f.commits, f.unstable, cmp.Or(g.Err, f.err)
 	// Some services call an idle group dead, though they keep its commits.
 	if g.State == plan.Missing && len(f.commits)+len(f.unstable) > 0 {
 		g.State, g.Type = plan.Empty, plan.ConsumerGroup

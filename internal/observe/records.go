@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -29,7 +30,7 @@ func scanFrom(ctx context.Context, c *kafka.Client, positions []plan.Position, o
 		mu.Lock()
 		defer mu.Unlock()
 		for p, from := range wave {
-			found[p].Err = firstOf(found[p].Err, cursors[p].Err)
+			found[p].Err = cmp.Or(found[p].Err, cursors[p].Err)
 			all[from] = *found[p]
 		}
 	})

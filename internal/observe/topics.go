@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -69,7 +70,7 @@ func liveTopic(name string, t *kafka.Topic, found map[plan.Seek]plan.Found) *pla
 	for n := range live.Logs {
 		p := plan.Partition{Topic: name, Number: int32(n)}
 		start, end := found[plan.Seek{Partition: p, Millis: logStart}], found[plan.Seek{Partition: p, Millis: plan.LogEnd}]
-		live.Logs[n] = plan.Log{Start: start.Offset, End: max(start.Offset, end.Offset), Err: firstOf(start.Err, end.Err)}
+		live.Logs[n] = plan.Log{Start: start.Offset, End: max(start.Offset, end.Offset), Err: cmp.Or(start.Err, end.Err)}
 	}
 	return live
 }
