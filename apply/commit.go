@@ -11,6 +11,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
 	"kplan/internal/work"
@@ -24,11 +25,11 @@ const commitAttempts = 5
 // has shown the old commit still in place, and then the coordinator still refuses it if any
 // application could have been given the partition.
 func (c *cluster) commit(ctx context.Context, jobs []*job) {
-	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return len(j.commits) == 0 })
+	jobs = lists.Filter(jobs, func(j *job) bool { return len(j.commits) > 0 })
 	for try := range work.Tries(ctx, time.Minute) {
 		work.Each(jobs, maxInFlight, func(_ int, j *job) { c.sendDue(ctx, j) })
 		c.readBack(ctx, jobs, func(j *job) []*write { return j.commits })
-		jobs = slices.DeleteFunc(jobs, func(j *job) bool { return !slices.ContainsFunc(j.commits, func(w *write) bool { return w.due }) })
+		jobs = lists.Filter(jobs, func(j *job) bool { return slices.ContainsFunc(j.commits, (*write).isDue) })
 		if len(jobs) == 0 || try+1 == commitAttempts {
 			return
 		}
@@ -43,37 +44,38 @@ const commitOverhead = 80
 
 // sendDue sends the job's outstanding commits, in requests that the coordinator can write at once.
 func (c *cluster) sendDue(ctx context.Context, j *job) {
-	due := slices.DeleteFunc(slices.Clone(j.commits), func(w *write) bool { return !w.due })
-	for len(due) > 0 {
-		changes := make([]plan.Change, 0, len(due))
-		size := 0
+	for due := lists.Filter(j.commits, (*write).isDue); len(due) > 0; {
+		n, size := 0, 0
 		for _, w := range due {
-			if size += commitOverhead + len(j.Name) + len(w.Topic) + len(w.AfterMetadata); size > j.requestBytes && len(changes) > 0 {
+			if size += commitOverhead + len(j.Name) + len(w.Topic) + len(w.AfterMetadata); size > j.requestBytes && n > 0 {
 				break
 			}
-			changes = append(changes, *w.Change)
+			n++
 		}
-		failed := c.sendOnce(ctx, j.send, changes)
-		for _, w := range due[:len(changes)] {
-			w.answer(failed[w.Partition])
-		}
-		if kafka.Is(failed.First(), kerr.InvalidCommitOffsetSize, kerr.UnknownServerError) {
+		if err := c.sendOnce(ctx, j.send, due[:n]); kafka.Is(err, kerr.InvalidCommitOffsetSize, kerr.UnknownServerError) {
 			// That is how the coordinator says that its message size is below the default.
 			j.requestBytes = min(j.requestBytes, size) / 4
 		}
-		due = due[len(changes):]
+		due = due[n:]
 	}
 }
 
-// sendOnce makes a write unless the run has been interrupted or has lost its lease. An interrupt
-// does not cut the request short, as that would leave its outcome unknown.
-func (c *cluster) sendOnce(ctx context.Context, send sender, changes []plan.Change) kafka.Failures[addrs.Partition] {
+// sendOnce makes the writes, unless the run has been interrupted or has lost its lease, and returns
+// one of their errors. An interrupt does not cut the request short, as that would leave its outcome unknown.
+func (c *cluster) sendOnce(ctx context.Context, send sender, writes []*write) error {
+	offsets := lists.Map(writes, (*write).offset)
+	var failed kafka.Failures[addrs.Partition]
 	if err := c.mayWrite(ctx); err != nil {
-		return kafka.FailAll(changes, &unsent{err})
+		failed = kafka.FailAll(offsets, &unsent{err})
+	} else {
+		ctx, cancel := work.Cleanup(ctx)
+		defer cancel()
+		failed = send(ctx, offsets)
 	}
-	ctx, cancel := work.Cleanup(ctx)
-	defer cancel()
-	return send(ctx, changes)
+	for _, w := range writes {
+		w.answer(failed[w.Partition])
+	}
+	return failed.First()
 }
 
 var (
@@ -97,8 +99,9 @@ func (c *cluster) readBack(ctx context.Context, jobs []*job, writesOf func(*job)
 	groups, _ := observe.Commits(ctx, c.client, types)
 	for _, j := range jobs {
 		var advanced []*write
+		seen := groups[j.Name]
 		for _, w := range writesOf(j) {
-			if w.judge(groups[j.Name]) {
+			if w.judge(seen) {
 				advanced = append(advanced, w)
 			}
 		}
@@ -129,7 +132,7 @@ func (w *write) judge(live *snapshot.Group) (advanced bool) {
 		w.err = fmt.Errorf("the change could not be read back: %w", live.Err)
 	case live.Unstable.Has(w.Partition):
 		w.err = errTransaction
-	case now == snapshot.Commit{Offset: w.After, Metadata: w.AfterMetadata}:
+	case now == w.offset().Commit:
 		w.verdict, w.err = plan.Confirmed, nil
 	case w.acknowledged:
 		w.err = errOverwritten

@@ -12,6 +12,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/member"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
@@ -46,19 +47,12 @@ func (c *cluster) writeDirectly(ctx context.Context, groups []*plan.Group) (appl
 	if err := c.mayWrite(ctx); err != nil {
 		return nil, err
 	}
-	var jobs []*job
-	for _, g := range groups {
-		if g.Acts() {
-			jobs = append(jobs, newJob(g, c.outsider(g, len(jobs))))
-		}
-	}
-	copied, copyErrs := make([]map[string]int64, len(jobs)), make([]error, len(jobs))
-	if len(c.deadLetters) > 0 {
-		work.Each(jobs, groupsPerLane, func(i int, j *job) {
-			copied[i] = map[string]int64{}
-			copyErrs[i] = c.copySkipped(ctx, j.Group, copied[i])
-		})
-	}
+	acting := lists.Filter(groups, (*plan.Group).Acts)
+	jobs, copyErrs := make([]*job, len(acting)), make([]error, len(acting))
+	work.Each(acting, groupsPerLane, func(i int, g *plan.Group) {
+		jobs[i] = newJob(g, c.outsider(g, i))
+		copyErrs[i] = c.copySkipped(ctx, g, jobs[i].copied)
+	})
 	if err := cmp.Or(copyErrs...); err != nil {
 		return nil, err
 	}
@@ -66,17 +60,16 @@ func (c *cluster) writeDirectly(ctx context.Context, groups []*plan.Group) (appl
 	recording, cancel := work.Cleanup(ctx)
 	defer cancel()
 	if err := c.ledger.Intend(recording, groups, c.topics); err != nil {
-		for _, j := range jobs {
-			applied = append(applied, c.settle(j.Group, untouched(j.Group, "the intent could not be recorded")))
-		}
-		return applied, err
+		return lists.Map(acting, func(g *plan.Group) *plan.Applied {
+			return c.settle(g, untouched(g, "the intent could not be recorded"))
+		}), err
 	}
 	c.commit(ctx, jobs)
 	c.changeTheRest(ctx, jobs)
 	lease := c.ledger.Err()
-	for i, j := range jobs {
+	for _, j := range jobs {
 		a := c.settle(j.Group, j.result())
-		if a.Notes = copiedNotes(copied[i]); lease != nil && a.Outcome.Changed() {
+		if a.Notes = copiedNotes(j.copied); lease != nil && a.Outcome.Changed() {
 			a.Outcome, a.Notes = plan.Uncertain, append(a.Notes, lockLost)
 		}
 		applied = append(applied, a)
@@ -88,8 +81,8 @@ func (c *cluster) writeDirectly(ctx context.Context, groups []*plan.Group) (appl
 // renewRetention makes new commits last a full retention period. In a classic group that consumers
 // have joined, that counts from when the last one left, so they could otherwise expire within minutes.
 func (c *cluster) renewRetention(ctx context.Context, applied []*plan.Applied) {
-	due := slices.DeleteFunc(slices.Clone(applied), func(a *plan.Applied) bool {
-		return a.Protocol != addrs.Classic || a.Type != addrs.ConsumerGroup || a.Running() || !a.Outcome.Changed() || len(a.Targets()) == 0
+	due := lists.Filter(applied, func(a *plan.Applied) bool {
+		return a.Protocol == addrs.Classic && a.Type == addrs.ConsumerGroup && !a.Running() && a.Outcome.Changed() && len(a.Targets()) > 0
 	})
 	lanes := slices.Collect(slices.Chunk(due, max(1, (len(due)+kafka.SpareLanes-1)/kafka.SpareLanes)))
 	work.Each(lanes, len(lanes), func(i int, lane []*plan.Applied) {
@@ -113,15 +106,12 @@ func (c *cluster) outsider(g *plan.Group, nth int) sender {
 	}
 	lane := kafka.LaneFor(nth, groupsPerLane)
 	var lost kafka.Broker
-	return func(ctx context.Context, changes []plan.Change) kafka.Failures[addrs.Partition] {
+	return func(ctx context.Context, offsets []kafka.Offset) kafka.Failures[addrs.Partition] {
 		coordinator, err := c.client.Coordinator(ctx, g.Name, lost)
-		if err != nil {
-			return kafka.FailAll(changes, &unsent{err})
+		if err = cmp.Or(err, c.ledger.Err()); err != nil {
+			return kafka.FailAll(offsets, &unsent{err})
 		}
-		if err := c.ledger.Err(); err != nil {
-			return kafka.FailAll(changes, &unsent{err})
-		}
-		failed := kafka.Commit{Group: g.Name, Changes: changes, Topics: c.topics}.Send(ctx, c.client.Line(coordinator.Address, lane), kafka.Outsider)
+		failed := kafka.Commit{Group: g.Name, Offsets: offsets, Topics: c.topics}.Send(ctx, c.client.Line(coordinator.Address, lane), kafka.Outsider)
 		if kafka.CoordinatorMoved(failed.First()) {
 			lost = coordinator
 		}

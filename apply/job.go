@@ -12,12 +12,14 @@ import (
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/member"
+	"kplan/internal/snapshot"
 	"kplan/plan"
 )
 
-// sender makes one write of some sorted changes, and returns those that were not acknowledged.
-type sender func(context.Context, []plan.Change) kafka.Failures[addrs.Partition]
+// sender makes one write of some sorted offsets, and returns those that were not acknowledged.
+type sender func(context.Context, []kafka.Offset) kafka.Failures[addrs.Partition]
 
 // job is the writing of one group's changes.
 type job struct {
@@ -29,6 +31,8 @@ type job struct {
 
 	configs, deletion plan.Verdict
 	problems          []error
+	// copied counts the dead letters by topic.
+	copied map[string]int64
 }
 
 // write is the progress of one partition's change.
@@ -40,12 +44,24 @@ type write struct {
 	err               error
 }
 
+func (w *write) isDue() bool { return w.due }
+
+func (w *write) offset() kafka.Offset {
+	return kafka.Offset{Partition: w.Partition, Commit: snapshot.Commit{Offset: w.After, Metadata: w.AfterMetadata}}
+}
+
 // firstRequestBytes is half of what the coordinator can write at once by default.
 const firstRequestBytes = 512 << 10
 
 func newJob(g *plan.Group, send sender) *job {
-	j := &job{Group: g, send: send, requestBytes: firstRequestBytes}
 	changes := g.SortedChanges()
+	j := &job{Group: g, send: send, commits: make([]*write, 0, len(changes)), requestBytes: firstRequestBytes, copied: map[string]int64{}}
+	if len(g.Configs) > 0 {
+		j.configs = plan.NotDone
+	}
+	if g.Deletes() {
+		j.deletion = plan.NotDone
+	}
 	writes := make([]write, len(changes))
 	for i := range changes {
 		writes[i] = write{Change: &changes[i], verdict: plan.NotDone, due: true}
@@ -55,8 +71,6 @@ func newJob(g *plan.Group, send sender) *job {
 			j.commits = append(j.commits, &writes[i])
 		}
 	}
-	before := g.Intent("").Uniform(plan.NotDone)
-	j.configs, j.deletion = before.Configs, before.Delete
 	return j
 }
 
@@ -109,8 +123,7 @@ func (j *job) didNotLast(lost addrs.PartitionSet, stillHeld func() bool) (again 
 
 func (j *job) result() plan.Result {
 	r := plan.Result{Configs: j.configs, Delete: j.deletion}
-	var reasons []string
-	affected := map[string]addrs.PartitionSet{}
+	var faulty []*write
 	for _, w := range slices.Concat(j.commits, j.removals) {
 		switch w.verdict {
 		case plan.Confirmed:
@@ -120,22 +133,16 @@ func (j *job) result() plan.Result {
 		case plan.Unknown:
 			r.Unknown.Add(w.Partition)
 		}
-		if w.err == nil {
-			continue
+		if w.err != nil {
+			faulty = append(faulty, w)
 		}
-		reason := j.explain(w.err)
-		set, seen := affected[reason]
-		if set.Add(w.Partition); !seen {
-			reasons = append(reasons, reason)
-		}
-		affected[reason] = set
 	}
-	for i, reason := range reasons {
-		reasons[i] = fmt.Sprintf("%s: %s", affected[reason], reason)
+	var reasons []string
+	for _, alike := range lists.GroupBy(faulty, func(w *write) string { return j.explain(w.err) }) {
+		affected := addrs.SetOf(alike, func(w *write) addrs.Partition { return w.Partition })
+		reasons = append(reasons, fmt.Sprintf("%s: %s", affected, j.explain(alike[0].err)))
 	}
-	for _, err := range j.problems {
-		reasons = append(reasons, err.Error())
-	}
+	reasons = append(reasons, lists.Map(j.problems, error.Error)...)
 	const mostReasons = 5
 	r.Error = strings.Join(reasons[:min(len(reasons), mostReasons)], "; ")
 	return r

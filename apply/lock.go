@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/diag"
@@ -17,24 +19,26 @@ import (
 	"kplan/state"
 )
 
-// freshFor is how long an observation made while locking may stand in for one made after.
+// freshFor is how long an observation made before the locks were held may stand in for one made after.
 const freshFor = time.Second
 
 // lockAndCheck takes the locks and returns the groups as they can now be carried out.
 //
-// The cluster is read while the locks are being taken. That is sound: a run that changed a group in
-// between shows in the facts, which are read last, and makes the plan stale.
+// The cluster is read at any time after the plan's facts were, at the latest while the locks are being
+// taken. That is sound: a run that has changed a group since those facts shows in the new ones, which
+// are read last, and makes the plan stale.
 func (r *run) lockAndCheck(ctx context.Context) ([]*plan.Group, error) {
-	var w plan.World
-	observed := make(chan error, 1)
-	var observedAt time.Time
-	go func() {
-		err := r.observer.Fill(ctx, &w, r.plan.RecheckLookups())
-		observedAt = time.Now()
-		observed <- err
-	}()
+	w := r.Observed
+	var observing errgroup.Group
+	if time.Since(w.Now) > freshFor {
+		w = plan.World{}
+		observing.Go(func() error {
+			defer func() { w.Now = time.Now() }()
+			return r.observer.Fill(ctx, &w, r.plan.RecheckLookups())
+		})
+	}
 	facts, lockErr := r.lock(ctx)
-	if err := <-observed; lockErr == nil && err != nil {
+	if err := observing.Wait(); lockErr == nil && err != nil {
 		return nil, err
 	}
 	if acl.IsDenied(lockErr) {
@@ -45,7 +49,7 @@ func (r *run) lockAndCheck(ctx context.Context) ([]*plan.Group, error) {
 		return nil, lockErr
 	}
 	var first snapshot.Needs
-	if time.Since(observedAt) > freshFor {
+	if time.Since(w.Now) > freshFor {
 		w, first = plan.World{}, r.plan.RecheckLookups()
 	}
 	w.Facts, w.Now = facts, time.Now()
@@ -59,7 +63,7 @@ func (r *run) lockAndCheck(ctx context.Context) ([]*plan.Group, error) {
 		return nil, err
 	}
 	for _, g := range groups {
-		for topic := range g.Topics() {
+		for _, topic := range g.Topics() {
 			if t := w.Snapshots[g.Cluster].Topics[topic]; t != nil {
 				r.clusters[g.Cluster].topics[topic] = t.ID
 			}

@@ -1,10 +1,10 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -12,6 +12,7 @@ import (
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
 	"kplan/internal/work"
@@ -20,57 +21,45 @@ import (
 
 // changeTheRest makes the jobs' changes other than commits, and reads them back.
 func (c *cluster) changeTheRest(ctx context.Context, jobs []*job) {
-	having := func(wanted func(*job) bool) []*job {
-		return slices.DeleteFunc(slices.Clone(jobs), func(j *job) bool { return !wanted(j) })
-	}
-	c.changeConfigs(ctx, having(func(j *job) bool { return len(j.Configs) > 0 }))
-	c.removeCommits(ctx, having(func(j *job) bool { return len(j.removals) > 0 && !j.Deletes() }))
-	c.deleteGroups(ctx, having(func(j *job) bool { return j.Deletes() }))
+	c.changeConfigs(ctx, lists.Filter(jobs, func(j *job) bool { return len(j.Configs) > 0 }))
+	c.removeCommits(ctx, lists.Filter(jobs, func(j *job) bool { return len(j.removals) > 0 && !j.Deletes() }))
+	c.deleteGroups(ctx, lists.Filter(jobs, (*job).Deletes))
 }
 
 func (c *cluster) removeCommits(ctx context.Context, jobs []*job) {
 	work.Each(jobs, maxInFlight, func(_ int, j *job) {
-		changes := make([]plan.Change, len(j.removals))
-		for i, w := range j.removals {
-			changes[i] = *w.Change
-		}
 		remove := c.offsetRemover(j.Group)
 		if j.Type == addrs.ShareGroup {
 			remove = c.shareRemover(j.Group)
 		}
-		failed := c.sendOnce(ctx, remove, changes)
-		for _, w := range j.removals {
-			w.answer(failed[w.Partition])
-		}
+		_ = c.sendOnce(ctx, remove, j.removals) // Each write has its own error.
 	})
 	c.readBack(ctx, jobs, func(j *job) []*write { return j.removals })
 }
 
 func (c *cluster) offsetRemover(g *plan.Group) sender {
-	return func(ctx context.Context, changes []plan.Change) kafka.Failures[addrs.Partition] {
-		var set kadm.TopicsSet
-		for _, change := range changes {
-			set.Add(change.Topic, change.Number)
-		}
-		replies, err := c.client.Admin.DeleteOffsets(ctx, g.Name, set)
-		return failuresOf(g, acl.Delete, changes, err, func(p addrs.Partition) (bool, error) {
-			err, ok := replies[p.Topic][p.Number]
-			return ok, err
-		})
+	return func(ctx context.Context, offsets []kafka.Offset) kafka.Failures[addrs.Partition] {
+		replies, err := c.client.Admin.DeleteOffsets(ctx, g.Name, adminOffsets(offsets).TopicsSet())
+		return failuresOf(g, acl.Delete, offsets, err, replies.Lookup)
 	}
 }
 
+func adminOffsets(offsets []kafka.Offset) (all kadm.Offsets) {
+	for _, o := range offsets {
+		all.AddOffset(o.Topic, o.Number, o.Offset, -1)
+	}
+	return all
+}
+
 // failuresOf checks every partition's answer to a call through kadm, whose own error says nothing of them.
-func failuresOf(g *plan.Group, op acl.Operation, changes []plan.Change, callErr error, reply func(addrs.Partition) (bool, error)) kafka.Failures[addrs.Partition] {
+func failuresOf(g *plan.Group, op acl.Operation, offsets []kafka.Offset, callErr error, reply func(string, int32) (error, bool)) kafka.Failures[addrs.Partition] {
 	failed := kafka.Failures[addrs.Partition]{}
-	for _, c := range changes {
-		answered, err := reply(c.Partition)
-		if callErr != nil {
-			err = callErr
-		} else if !answered {
+	for _, o := range offsets {
+		err, answered := reply(o.Topic, o.Number)
+		if !answered {
 			err = kafka.ErrNoReply
 		}
-		failed.Set(c.Partition, kafka.Need{Group: g.Name, OnGroup: op, Topic: c.Topic, OnTopic: acl.Read}.Explain(err))
+		failed.Set(o.Partition, kafka.Need{Group: g.Name, OnGroup: op, Topic: o.Topic, OnTopic: acl.Read}.Explain(cmp.Or(callErr, err)))
 	}
 	return failed
 }
@@ -81,10 +70,7 @@ func (c *cluster) deleteGroups(ctx context.Context, jobs []*job) {
 	}
 	ctx, cancel := work.Cleanup(ctx)
 	defer cancel()
-	names := make([]string, len(jobs))
-	for i, j := range jobs {
-		names[i] = j.Name
-	}
+	names := lists.Map(jobs, func(j *job) string { return j.Name })
 	replies, callErr := c.client.Admin.DeleteGroups(ctx, names...)
 	// An error is also in each group's own entry.
 	groups, _ := observe.Groups(ctx, c.client, names, true)

@@ -73,8 +73,8 @@ func (r *rounds) Commit(ctx context.Context, round handover.Round) (moved []hand
 		if written.Failed.Has(c.Partition) || written.Unknown.Has(c.Partition) {
 			continue
 		}
-		if r.done[c.Partition] = c; c.After != addrs.None {
-			moved = append(moved, handover.Moved{Change: c, End: topics[c.Topic].Log(c.Number).End, Step: m.Kind.OneRecord()})
+		if r.done[c.Partition] = *c; c.After != addrs.None {
+			moved = append(moved, handover.Moved{Change: *c, End: topics[c.Topic].Log(c.Number).End, Step: m.Kind.OneRecord()})
 		}
 	}
 	r.result.Unknown, r.result.Error = written.Unknown, written.Error
@@ -96,13 +96,11 @@ func (r *rounds) Overwritten(ctx context.Context, partitions addrs.PartitionSet)
 }
 
 // notDone returns the partitions of the plan that are neither moved nor among the given ones.
-func (r *rounds) notDone(except addrs.PartitionSet) (left addrs.PartitionSet) {
-	for _, c := range r.group.Changes {
-		if _, done := r.done[c.Partition]; !done && !except.Has(c.Partition) {
-			left.Add(c.Partition)
-		}
-	}
-	return left
+func (r *rounds) notDone(except addrs.PartitionSet) addrs.PartitionSet {
+	return r.group.Where(func(_ *plan.Move, c *plan.Change) bool {
+		_, done := r.done[c.Partition]
+		return !done && !except.Has(c.Partition)
+	})
 }
 
 // record writes how things stand. If it cannot, the end of the run tries again, and reports that.

@@ -38,6 +38,9 @@ func (r *run) await(ctx context.Context) error {
 			}
 		}
 	}
+	if len(waiting) > 0 {
+		r.Observed = plan.World{} // It shows them running.
+	}
 	if err := r.awaitStop(ctx, waiting); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 // ApplyOptions adjusts any command that changes groups.
 type ApplyOptions struct {
 	PlanOptions
-	// Run goes to the applier whole. The engine adds only Initialize and the rest of Info.
+	// Run goes to the applier whole. The engine adds only Initialize, Observed and the rest of Info.
 	Run apply.Options
 	// Review is shown the plan before anything is changed, and stops the run by returning an error.
 	Review func(*plan.Plan) error
@@ -23,6 +23,16 @@ type ApplyOptions struct {
 	Prompted bool
 	// DryRun stops after Review.
 	DryRun bool
+}
+
+func (o ApplyOptions) purpose() purpose {
+	switch {
+	case o.DryRun:
+		return toShow
+	case o.Prompted:
+		return toApprove
+	}
+	return toRunAtOnce
 }
 
 // Result is a plan with what became of it.
@@ -47,7 +57,7 @@ const maxReplans = 10
 
 func planAndRun(ctx context.Context, ws Workspace, req request, o ApplyOptions) (*Result, error) {
 	for attempt := 1; ; attempt, req.world = attempt+1, (plan.World{}) {
-		p, err := compute(ctx, ws, &req, o.PlanOptions, !o.DryRun)
+		p, err := compute(ctx, ws, &req, o.PlanOptions, o.purpose())
 		if busy := busyGroups(req.world.Facts); len(busy) > 0 && !o.DryRun && !req.findings.HasErrors() && attempt < maxReplans {
 			if err := awaitRuns(ctx, ws, busy, o); err != nil {
 				return nil, err
@@ -62,6 +72,7 @@ func planAndRun(ctx context.Context, ws Workspace, req request, o ApplyOptions) 
 				return nil, err
 			}
 		}
+		o.Run.Observed = req.forRun
 		result, err := reviewAndRun(ctx, ws, p, req.command, req.fromFiles && o.Prompted, o)
 		// Nobody has reviewed this plan, so a fresh one is as good.
 		if !overtaken(err) || o.Prompted || !req.idempotent || attempt >= maxReplans {

@@ -39,7 +39,7 @@ func Check(ctx context.Context, ws Workspace, o PlanOptions, unmanaged []addrs.P
 			"The folder declares no group, or the flags leave none. Files in a subfolder count only through a module block; see also -chdir."))
 	}
 	o.Spans = false
-	p, err := compute(ctx, ws, &req, o, false)
+	p, err := compute(ctx, ws, &req, o, toShow)
 	if failed, ok := errors.AsType[*PlanError](err); ok {
 		p, c.Errors = failed.Plan, failed.Errors
 	} else if err != nil {

@@ -112,5 +112,8 @@ func (c *Clusters) facts(ctx context.Context, groups map[addrs.ClusterName][]str
 			return cluster.Blame(err)
 		})
 	}
-	return all, reads.Wait()
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
+	return all, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -44,7 +45,7 @@ func Plan(ctx context.Context, ws Workspace, o PlanOptions) (*plan.Plan, error) 
 	if err != nil {
 		return nil, err
 	}
-	return compute(ctx, ws, &req, o, false)
+	return compute(ctx, ws, &req, o, toShow)
 }
 
 // request is some input for the planner and the applier.
@@ -53,6 +54,8 @@ type request struct {
 	in      plan.Input
 	// world holds what has been observed already.
 	world plan.World
+	// forRun is what the applier need not read again.
+	forRun plan.World
 	// findings are those made before planning. An error among them fails the plan.
 	findings diag.Diagnostics
 	// fromFiles says that the resets come from files, and so need an initialised ledger.
@@ -96,12 +99,32 @@ func newRequest(f *Folder, command string, groups []*desired.Group, o PlanOption
 	return req, diags.Err()
 }
 
-// compute makes a plan, adding to what the request's world already holds. It reads the ledgers and the
-// clusters side by side. A plan that is to be applied at once also prepares the ledgers for that.
-func compute(ctx context.Context, ws Workspace, req *request, o PlanOptions, toApply bool) (*plan.Plan, error) {
+// purpose is what follows a plan.
+type purpose int
+
+const (
+	toShow purpose = iota
+	toApprove
+	toRunAtOnce
+)
+
+// compute makes a plan, adding to what the request's world already holds. A plan that is to be applied
+// also prepares the ledgers for that.
+func compute(ctx context.Context, ws Workspace, req *request, o PlanOptions, next purpose) (*plan.Plan, error) {
 	defer o.Progress.During("reading the cluster and the ledger")()
 	faults, warnings := req.findings.Split()
-	p, errs, err := observeAndPlan(ctx, ws, req.in, &req.world, toApply && len(faults) == 0)
+	if len(faults) > 0 {
+		next = toShow
+	}
+	var p *plan.Plan
+	var errs diag.Diagnostics
+	err := req.observe(ctx, ws, next)
+	if err == nil {
+		err = ws.Clusters.observer().Settle(ctx, &req.world, nil, func() (needs snapshot.Needs) {
+			p, needs, errs = plan.Compute(req.in, req.world)
+			return needs
+		})
+	}
 	if err != nil {
 		// The errors in the files stand whether or not the cluster can be reached.
 		return nil, cmp.Or(faults.Err(), err)
@@ -116,22 +139,33 @@ func compute(ctx context.Context, ws Workspace, req *request, o PlanOptions, toA
 	return p, err
 }
 
-func observeAndPlan(ctx context.Context, ws Workspace, in plan.Input, w *plan.World, prepare bool) (p *plan.Plan, errs diag.Diagnostics, err error) {
-	w.Now = time.Now()
-	var observing sync.WaitGroup
-	var observeErr error
-	observing.Go(func() { observeErr = ws.Clusters.observer().Fill(ctx, w, plan.FirstLookups(in, *w)) })
-	facts, err := ws.Clusters.facts(ctx, namesByCluster(in.Groups), prepare)
-	observing.Wait()
-	if err = cmp.Or(observeErr, err); err != nil {
-		return nil, nil, err
+// fleet is the number of groups past which reading them twice costs more than waiting for the ledger.
+const fleet = 100
+
+// observe reads the ledgers, and beside them what the plan will probably need. The groups of a fleet that
+// is to be changed at once are read after the ledgers, so that the applier can use the same reading.
+func (req *request) observe(ctx context.Context, ws Workspace, next purpose) error {
+	w, observer := &req.world, ws.Clusters.observer()
+	readOnce := next == toRunAtOnce && len(req.in.Groups) > fleet && len(w.Snapshots) == 0
+	w.Now, req.forRun = time.Now(), plan.World{}
+	first := plan.FirstLookups(req.in, *w)
+	var factsErr error
+	var readingFacts sync.WaitGroup
+	readingFacts.Go(func() { w.Facts, factsErr = ws.Clusters.facts(ctx, namesByCluster(req.in.Groups), next != toShow) })
+	if readOnce {
+		observer.Stable, observer.BeforeGroups = true, readingFacts.Wait
 	}
-	w.Facts = facts
-	err = ws.Clusters.observer().Settle(ctx, w, nil, func() (needs snapshot.Needs) {
-		p, needs, errs = plan.Compute(in, *w)
-		return needs
-	})
-	return p, errs, err
+	err := observer.Fill(ctx, w, first)
+	readingFacts.Wait()
+	if err = cmp.Or(err, factsErr); err != nil || !readOnce {
+		return err
+	}
+	req.forRun = w.Clone()
+	// The planner needs the commits that an open transaction has hidden, and will ask for them.
+	for _, s := range w.Snapshots {
+		maps.DeleteFunc(s.Groups, func(_ string, g *snapshot.Group) bool { return len(g.Unstable) > 0 })
+	}
+	return nil
 }
 
 // reached names the clusters that have been observed.

@@ -35,7 +35,7 @@ type Count struct {
 
 // From returns where the application would read on without the change. A skip covers the offsets
 // from there up to After.
-func (c Change) From() int64 {
+func (c *Change) From() int64 {
 	if c.Count != nil {
 		return c.Count.From
 	}
@@ -43,12 +43,12 @@ func (c Change) From() int64 {
 }
 
 // Replay counts the offsets that will be read again.
-func (c Change) Replay() int64 { return max(0, -c.distance()) }
+func (c *Change) Replay() int64 { return max(0, -c.distance()) }
 
 // Skip counts the offsets that will never be read.
-func (c Change) Skip() int64 { return max(0, c.distance()) }
+func (c *Change) Skip() int64 { return max(0, c.distance()) }
 
-func (c Change) distance() int64 {
+func (c *Change) distance() int64 {
 	switch {
 	case c.Count != nil:
 		return c.Count.To - c.Count.From
@@ -59,10 +59,10 @@ func (c Change) distance() int64 {
 }
 
 // Rewinds reports whether a commit is replaced by a lower one, whatever that means to the application.
-func (c Change) Rewinds() bool { return c.After != addrs.None && c.After < c.Before }
+func (c *Change) Rewinds() bool { return c.After != addrs.None && c.After < c.Before }
 
 // DropsMetadata reports whether a commit is replaced by one without the application's metadata.
-func (c Change) DropsMetadata() bool {
+func (c *Change) DropsMetadata() bool {
 	return c.After != addrs.None && c.BeforeMetadata != "" && c.AfterMetadata != c.BeforeMetadata
 }
 
@@ -96,7 +96,7 @@ type Summary struct {
 }
 
 // Add counts one change.
-func (s *Summary) Add(c Change) {
+func (s *Summary) Add(c *Change) {
 	s.Partitions++
 	s.Replay += c.Replay()
 	s.Skip += c.Skip()

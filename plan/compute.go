@@ -86,7 +86,7 @@ func (r *reader) pin(p *Plan, g *Group) {
 	}
 	pin := on(g.Cluster)
 	pin.Ledger = r.Facts[g.Cluster].Ledger
-	for topic := range g.Topics() {
+	for _, topic := range g.Topics() {
 		if t := r.topic(g.Cluster, topic); t != nil {
 			pin.Topics[topic] = t.ID
 		}

@@ -83,7 +83,7 @@ func requireCounted(t *rapid.T, app application, p *Plan, firstStart, exact bool
 	changes := map[int32]Change{}
 	for _, g := range p.Groups {
 		for _, c := range g.Changes {
-			changes[c.Number] = c
+			changes[c.Number] = *c
 		}
 	}
 	entries := app.apply(p)

@@ -105,7 +105,7 @@ func (p *groupPlanner) check() {
 	p.checkMembers(g, p.live, p.facts, p.reader)
 	if topics := g.Topics(); !g.Running() && (len(topics) > 0 || g.Deletes()) {
 		g.Commits = p.live.Commits.Digests()
-		for topic := range topics {
+		for _, topic := range topics {
 			g.Commits[topic] += "" // A topic without commits must stay without.
 		}
 	}

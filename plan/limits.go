@@ -13,17 +13,17 @@ import (
 type limit struct {
 	verb    string
 	of      func(desired.Limits) *int64
-	measure func(Change) int64
+	measure func(*Change) int64
 }
 
 var (
-	skipLimit   = limit{"skip", func(l desired.Limits) *int64 { return l.MaxSkip }, Change.Skip}
-	replayLimit = limit{"replay", func(l desired.Limits) *int64 { return l.MaxReplay }, Change.Replay}
+	skipLimit   = limit{"skip", func(l desired.Limits) *int64 { return l.MaxSkip }, (*Change).Skip}
+	replayLimit = limit{"replay", func(l desired.Limits) *int64 { return l.MaxReplay }, (*Change).Replay}
 )
 
 func (l limit) total(m *Move) (total int64) {
-	for _, c := range m.Changes {
-		total += l.measure(c)
+	for i := range m.Changes {
+		total += l.measure(&m.Changes[i])
 	}
 	return total
 }
@@ -77,12 +77,7 @@ func (r *report) checkLimits(g *Group, w *reader) {
 
 // explainUncommitted returns a sentence on the partitions that count without having a commit, or "".
 func (l limit) explainUncommitted(g *Group) string {
-	var uncommitted addrs.PartitionSet
-	for _, c := range g.Changes {
-		if l.measure(c) > 0 && (c.Before == addrs.None || c.Stray) {
-			uncommitted.Add(c.Partition)
-		}
-	}
+	uncommitted := g.Where(func(_ *Move, c *Change) bool { return l.measure(c) > 0 && (c.Before == addrs.None || c.Stray) })
 	if len(uncommitted) == 0 {
 		return ""
 	}

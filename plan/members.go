@@ -19,15 +19,8 @@ func (r *report) checkMembers(g *Group, live *snapshot.Group, facts GroupFacts, 
 	if !live.Running() {
 		return
 	}
-	var skipped, stepped addrs.PartitionSet
-	for m, c := range g.Changes {
-		if c.Skip() > 0 {
-			skipped.Add(c.Partition)
-		}
-		if m.Kind.OneRecord() {
-			stepped.Add(c.Partition)
-		}
-	}
+	skipped := g.Where(func(_ *Move, c *Change) bool { return c.Skip() > 0 })
+	stepped := g.Where(func(m *Move, _ *Change) bool { return m.Kind.OneRecord() })
 	for _, m := range live.Members {
 		// While the coordinator hides who has what, it may be any of them.
 		if !m.IsKplan() && len(skipped) > 0 && (live.Opaque() || len(skipped.Intersect(m.Assigned)) > 0) {

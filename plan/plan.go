@@ -7,7 +7,7 @@ import (
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/diag"
-	"kplan/internal/sets"
+	"kplan/internal/lists"
 	"kplan/internal/snapshot"
 	"kplan/internal/target"
 )
@@ -229,15 +229,26 @@ func (g *Group) AddressOfMove(m *Move) string {
 	return g.Address()
 }
 
-// Changes iterates over every change with its move.
-func (g *Group) Changes(yield func(*Move, Change) bool) {
+// Changes iterates over every change with its move. The caller must not change them.
+func (g *Group) Changes(yield func(*Move, *Change) bool) {
 	for i := range g.Moves {
-		for _, c := range g.Moves[i].Changes {
-			if !yield(&g.Moves[i], c) {
+		for j := range g.Moves[i].Changes {
+			if !yield(&g.Moves[i], &g.Moves[i].Changes[j]) {
 				return
 			}
 		}
 	}
+}
+
+// Where returns the partitions of the changes that meet a condition.
+func (g *Group) Where(meets func(*Move, *Change) bool) addrs.PartitionSet {
+	set := addrs.PartitionSet{}
+	for m, c := range g.Changes {
+		if meets(m, c) {
+			set[c.Topic] = append(set[c.Topic], c.Number)
+		}
+	}
+	return set.Normalize()
 }
 
 // SortedChanges returns the changes of all the moves, by partition. The caller must not change them.
@@ -254,23 +265,18 @@ func (g *Group) SortedChanges() (all []Change) {
 
 // Targets returns the partitions that get a new commit.
 func (g *Group) Targets() addrs.PartitionSet {
-	set := addrs.PartitionSet{}
-	for _, c := range g.Changes {
-		if c.After != addrs.None {
-			set[c.Topic] = append(set[c.Topic], c.Number)
-		}
-	}
-	return set.Normalize()
+	return g.Where(func(_ *Move, c *Change) bool { return c.After != addrs.None })
 }
 
-// Topics returns the topics on which a commit is written or deleted.
-func (g *Group) Topics() (topics sets.Set[string]) {
+// Topics lists the topics on which a commit is written or deleted, in order.
+func (g *Group) Topics() (topics []string) {
 	for _, m := range g.Moves {
 		for _, changes := range ByTopic(m.Changes) {
-			topics.Add(changes[0].Topic)
+			topics = append(topics, changes[0].Topic)
 		}
 	}
-	return topics
+	slices.Sort(topics)
+	return slices.Compact(topics)
 }
 
 func (g *Group) commits() bool {
@@ -284,5 +290,5 @@ func (g *Group) commits() bool {
 
 // Changed returns the groups that have changes.
 func (p *Plan) Changed() []*Group {
-	return slices.DeleteFunc(slices.Clone(p.Groups), func(g *Group) bool { return !g.HasChanges() })
+	return lists.Filter(p.Groups, (*Group).HasChanges)
 }

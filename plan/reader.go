@@ -1,13 +1,15 @@
 package plan
 
 import (
-	"sync"
+	"maps"
 	"time"
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
+	"kplan/internal/work"
 )
 
 // World is everything known from outside the files.
@@ -16,6 +18,16 @@ type World struct {
 	Facts     map[addrs.ClusterName]*Facts
 	// Now is the moment that `ago` counts back from and that `expires` is compared with.
 	Now time.Time
+}
+
+// Clone returns a world whose groups can be added to, or removed, by themselves.
+func (w World) Clone() World {
+	w.Snapshots = maps.Clone(w.Snapshots)
+	for cluster, s := range w.Snapshots {
+		w.Snapshots[cluster] = new(*s)
+		w.Snapshots[cluster].Groups = maps.Clone(s.Groups)
+	}
+	return w
 }
 
 // reader gives access to a World, and notes each thing that was asked for and is not there yet.
@@ -43,18 +55,13 @@ const groupsPerReader = 250
 
 // inParallel visits n groups, and returns a reader with everything that the visits lacked.
 func inParallel(w World, n int, visit func(r *reader, i int)) *reader {
-	var readers []*reader
-	var wg sync.WaitGroup
-	for first := 0; first < n; first += groupsPerReader {
-		r := newReader(w)
-		readers = append(readers, r)
-		wg.Go(func() {
-			for i := first; i < min(n, first+groupsPerReader); i++ {
-				visit(r, i)
-			}
-		})
-	}
-	wg.Wait()
+	readers := make([]*reader, (n+groupsPerReader-1)/groupsPerReader)
+	work.Each(readers, len(readers), func(nth int, _ *reader) {
+		readers[nth] = newReader(w)
+		for i := nth * groupsPerReader; i < min(n, (nth+1)*groupsPerReader); i++ {
+			visit(readers[nth], i)
+		}
+	})
 	all := newReader(w)
 	for _, r := range readers {
 		for cluster, lookups := range r.needs {
@@ -82,11 +89,7 @@ func (r *reader) topicsOf(cluster addrs.ClusterName, s desired.Subscription) []s
 	key := clusterPattern{cluster, s.Pattern.String()}
 	topics, known := r.matched[key]
 	if !known {
-		for _, topic := range r.allTopics(cluster) {
-			if s.Matches(topic) {
-				topics = append(topics, topic)
-			}
-		}
+		topics = lists.Filter(r.allTopics(cluster), s.Matches)
 		r.matched[key] = topics
 	}
 	return topics
@@ -152,9 +155,9 @@ func (r *reader) record(cluster addrs.ClusterName, at addrs.Position, readCommit
 }
 
 func (r *reader) unread(cluster addrs.ClusterName, from addrs.Position) (snapshot.Found, bool) {
-	found, ok := r.snapshot(cluster).Unread[from]
+	found, ok := r.snapshot(cluster).Unread[snapshot.Read{Position: from}]
 	if !ok {
-		r.needs.On(cluster).Unread.Add(from)
+		r.needs.On(cluster).Unread.Add(snapshot.Read{Position: from})
 	}
 	return found, ok
 }

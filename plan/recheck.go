@@ -50,9 +50,7 @@ func (g *Group) addLookups(needs snapshot.Needs) {
 	}
 	l := needs.On(g.Cluster)
 	l.Groups.Add(g.Name)
-	for topic := range g.Topics() {
-		l.Topics.Add(topic)
-	}
+	l.Topics.Add(g.Topics()...)
 	for _, m := range g.Moves {
 		if m.DeadLetter != "" {
 			l.Topics.Add(m.DeadLetter)
@@ -183,7 +181,7 @@ func (c *rechecker) read() bool {
 	} else if c.live.State == snapshot.Missing && c.was.State != snapshot.Missing {
 		c.stale("The group no longer exists.")
 	}
-	for _, topic := range sets.SortedKeys(c.was.Topics()) {
+	for _, topic := range c.was.Topics() {
 		t := c.topic(c.id.Cluster, topic)
 		switch id, pinned := c.plan.Clusters[c.id.Cluster].Topics[topic]; {
 		case t == nil:

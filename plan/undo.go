@@ -116,21 +116,11 @@ func (p *groupPlanner) restoreCommits(u *Undo, confirmed addrs.PartitionSet) {
 			return
 		}
 	}
-	var changes []Change
-	for _, m := range detail.Moves {
-		for _, c := range m.Changes {
-			if confirmed.Has(c.Partition) {
-				changes = append(changes, c)
-			}
-		}
-	}
-	slices.SortFunc(changes, func(a, b Change) int { return a.Compare(b.Partition) })
-
 	m := Move{Cause: CauseUndo, Name: string(u.Entry.Run), To: "the commits before it", Clamp: u.Clamp, Limits: u.Limits}
 	mv := p.mover(&m)
-	for _, c := range changes {
-		old := snapshot.Commit{Offset: c.Before, Metadata: c.BeforeMetadata}
-		switch {
+	for _, c := range (&Group{Moves: detail.Moves}).SortedChanges() {
+		switch old := (snapshot.Commit{Offset: c.Before, Metadata: c.BeforeMetadata}); {
+		case !confirmed.Has(c.Partition):
 		case c.Before == addrs.None:
 			mv.remove(c.Partition)
 		case c.Stray && !u.Clamp:
@@ -140,11 +130,11 @@ func (p *groupPlanner) restoreCommits(u *Undo, confirmed addrs.PartitionSet) {
 		}
 	}
 	mv.finish()
-	if p.out.Type == addrs.ShareGroup {
-		p.keepShareTopicsWhole(&m)
-	}
 	if len(m.Changes) > 0 {
 		p.out.Moves = append(p.out.Moves, m)
+	}
+	if p.out.Type == addrs.ShareGroup {
+		p.keepShareTopicsWhole()
 	}
 }
 
@@ -157,13 +147,8 @@ func (mv *mover) restoreStray(p addrs.Partition, old snapshot.Commit) {
 }
 
 // keepShareTopicsWhole refuses to remove part of a topic from a share group, which Kafka cannot do.
-func (p *groupPlanner) keepShareTopicsWhole(m *Move) {
-	var removed addrs.PartitionSet
-	for _, c := range m.Changes {
-		if c.After == addrs.None {
-			removed.Add(c.Partition)
-		}
-	}
+func (p *groupPlanner) keepShareTopicsWhole() {
+	removed := p.out.Where(func(_ *Move, c *Change) bool { return c.After == addrs.None })
 	for _, topic := range removed.Topics() {
 		if len(removed[topic]) < len(p.committed[topic]) {
 			p.fail(diag.Pos{}, "Cannot remove single offsets", "Kafka deletes a share group's offsets only by whole topics, and %q has others. Use `kplan reset`.", topic)

@@ -67,12 +67,14 @@ func detailRecords(run addrs.RunID, round int, g *plan.Group, topics map[string]
 		parts[0].Moves = append(parts[0].Moves, detailMove{m.Cause, m.Name, m.Reason, m.Kind, m.To, m.Assumed, m.Blind, m.DeadLetter})
 		size += 100 + 6*(len(m.Name)+len(m.Reason)+len(m.To))
 		var open *detailChanges
-		for _, c := range m.Changes {
+		rows := make([][3]int64, len(m.Changes))
+		for j := range m.Changes {
+			c := &m.Changes[j]
 			if size > partBytes {
 				parts, size, open = append(parts, detailValue{}), 0, nil
 			}
 			if part := &parts[len(parts)-1]; open == nil || open.Topic != c.Topic {
-				part.Changes = append(part.Changes, detailChanges{Move: i, Topic: c.Topic, TopicID: topics[c.Topic]})
+				part.Changes = append(part.Changes, detailChanges{Move: i, Topic: c.Topic, TopicID: topics[c.Topic], Rows: rows[j:j]})
 				open, size = &part.Changes[len(part.Changes)-1], size+100+len(c.Topic)
 			}
 			open.Rows, size = append(open.Rows, [3]int64{int64(c.Number), c.Before, c.After}), size+52

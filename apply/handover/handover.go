@@ -69,7 +69,7 @@ type Committer interface {
 type Round struct {
 	Partitions addrs.PartitionSet
 	// Send makes one commit, and returns the partitions that were not acknowledged.
-	Send func(context.Context, []plan.Change) kafka.Failures[addrs.Partition]
+	Send func(context.Context, []kafka.Offset) kafka.Failures[addrs.Partition]
 	// Lost returns those that kplan is known to have lost since the round began.
 	Lost func(context.Context) addrs.PartitionSet
 	// StillHeld reports whether it is certain that no application has had any of them since.
@@ -175,8 +175,8 @@ func (h *HandOver) round(ctx context.Context) error {
 	team := h.team
 	moved, again, err := h.Committer.Commit(ctx, Round{
 		Partitions: free, Lost: team.lost, StillHeld: team.stillHolds,
-		Send: func(ctx context.Context, changes []plan.Change) kafka.Failures[addrs.Partition] {
-			return team.commit(ctx, kafka.Commit{Group: h.Group.Name, Changes: changes, Topics: h.Topics}, h.Committer.MayStart)
+		Send: func(ctx context.Context, offsets []kafka.Offset) kafka.Failures[addrs.Partition] {
+			return team.commit(ctx, kafka.Commit{Group: h.Group.Name, Offsets: offsets, Topics: h.Topics}, h.Committer.MayStart)
 		},
 	})
 	if err != nil {

@@ -12,12 +12,12 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/member"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
 	"kplan/internal/work"
-	"kplan/plan"
 )
 
 // team is the running members of one formation.
@@ -183,18 +183,13 @@ func (t *team) thin(ctx context.Context) error {
 	return err
 }
 
-// commit sends the changes through the holders. A KIP-848 epoch fences only its own member, so there
+// commit sends the offsets through the holders. A KIP-848 epoch fences only its own member, so there
 // each commits its own partitions.
 func (t *team) commit(ctx context.Context, c kafka.Commit, mayStart func() error) kafka.Failures[addrs.Partition] {
-	shares := map[*member.Member][]plan.Change{}
-	for _, change := range c.Changes {
-		owner := cmp.Or(t.owners[change.Partition], t.holders[0])
-		shares[owner] = append(shares[owner], change)
-	}
+	owner := func(o kafka.Offset) *member.Member { return cmp.Or(t.owners[o.Partition], t.holders[0]) }
 	var answers []<-chan kafka.Failures[addrs.Partition]
-	for m, share := range shares {
-		c.Changes = share
-		answers = append(answers, m.Commit(ctx, c, mayStart))
+	for _, c.Offsets = range lists.GroupBy(c.Offsets, owner) {
+		answers = append(answers, owner(c.Offsets[0]).Commit(ctx, c, mayStart))
 	}
 	failed := kafka.Failures[addrs.Partition]{}
 	for _, answer := range answers {

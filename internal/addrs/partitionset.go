@@ -11,6 +11,14 @@ import (
 // PartitionSet is a set of partitions, by topic. The zero value is empty and ready to use.
 type PartitionSet map[string]Numbers
 
+// SetOf returns the partitions of some items.
+func SetOf[T any](items []T, partition func(T) Partition) (s PartitionSet) {
+	for _, item := range items {
+		s.Add(partition(item))
+	}
+	return s
+}
+
 // Has reports whether p is in the set.
 func (s PartitionSet) Has(p Partition) bool {
 	_, found := slices.BinarySearch(s[p.Topic], p.Number)

@@ -8,14 +8,20 @@ import (
 
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
-	"kplan/plan"
+	"kplan/internal/snapshot"
 )
+
+// Offset is one partition's new commit.
+type Offset struct {
+	addrs.Partition
+	snapshot.Commit
+}
 
 // Commit is one OffsetCommit request.
 type Commit struct {
 	Group string
-	// Changes is sorted by partition. Each is committed at its After.
-	Changes []plan.Change
+	// Offsets is sorted by partition.
+	Offsets []Offset
 	// Topics holds the planned ids, with which a broker from 4.2 on refuses a recreated topic.
 	Topics map[string]addrs.TopicID
 }
@@ -41,20 +47,19 @@ func (c Commit) Send(ctx context.Context, line *Line, from Committer) Failures[a
 		req.InstanceID = &from.InstanceID
 	}
 	names := map[addrs.TopicID]string{}
-	for _, changes := range plan.ByTopic(c.Changes) {
-		topic := changes[0].Topic
-		t := kmsg.OffsetCommitRequestTopic{Topic: topic, TopicID: c.Topics[topic], Partitions: make([]kmsg.OffsetCommitRequestTopicPartition, len(changes))}
-		for i := range changes {
-			// With any other leader epoch, a consumer may take the offset for a truncated one and move it.
-			t.Partitions[i] = kmsg.OffsetCommitRequestTopicPartition{
-				Partition: changes[i].Number, Offset: changes[i].After, Metadata: &changes[i].AfterMetadata, LeaderEpoch: -1, Timestamp: -1,
-			}
+	partitions, first := make([]kmsg.OffsetCommitRequestTopicPartition, len(c.Offsets)), 0
+	for i := range c.Offsets {
+		o := &c.Offsets[i]
+		// With any other leader epoch, a consumer may take the offset for a truncated one and move it.
+		partitions[i] = kmsg.OffsetCommitRequestTopicPartition{Partition: o.Number, Offset: o.Offset, Metadata: &o.Metadata, LeaderEpoch: -1, Timestamp: -1}
+		if i+1 == len(c.Offsets) || c.Offsets[i+1].Topic != o.Topic {
+			req.Topics = append(req.Topics, kmsg.OffsetCommitRequestTopic{Topic: o.Topic, TopicID: c.Topics[o.Topic], Partitions: partitions[first : i+1]})
+			names[c.Topics[o.Topic]], first = o.Topic, i+1
 		}
-		names[t.TopicID], req.Topics = topic, append(req.Topics, t)
 	}
 	resp, err := req.RequestWith(ctx, line)
 	if err != nil {
-		return FailAll(c.Changes, err)
+		return FailAll(c.Offsets, err)
 	}
 	failed, replies := Failures[addrs.Partition]{}, 0
 	for _, t := range resp.Topics {
@@ -67,17 +72,17 @@ func (c Commit) Send(ctx context.Context, line *Line, from Committer) Failures[a
 			replies++
 		}
 	}
-	if replies != len(c.Changes) {
-		return FailAll(c.Changes, ErrNoReply)
+	if replies != len(c.Offsets) {
+		return FailAll(c.Offsets, ErrNoReply)
 	}
 	return failed
 }
 
-// FailAll gives every change the same error.
-func FailAll(changes []plan.Change, err error) Failures[addrs.Partition] {
-	failed := make(Failures[addrs.Partition], len(changes))
-	for _, c := range changes {
-		failed.Set(c.Partition, err)
+// FailAll gives every offset the same error.
+func FailAll(offsets []Offset, err error) Failures[addrs.Partition] {
+	failed := make(Failures[addrs.Partition], len(offsets))
+	for _, o := range offsets {
+		failed.Set(o.Partition, err)
 	}
 	return failed
 }

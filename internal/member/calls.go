@@ -48,13 +48,13 @@ func (m *Member) Release() <-chan error {
 func (m *Member) Commit(ctx context.Context, c kafka.Commit, mayStart func() error) <-chan kafka.Failures[addrs.Partition] {
 	return ask(m, func(sm *machine) kafka.Failures[addrs.Partition] {
 		if !sm.holding {
-			return kafka.FailAll(c.Changes, ErrNotHolding)
+			return kafka.FailAll(c.Offsets, ErrNotHolding)
 		}
 		if err := sm.findCoordinator(ctx); err != nil {
-			return kafka.FailAll(c.Changes, err)
+			return kafka.FailAll(c.Offsets, err)
 		}
 		if err := mayStart(); err != nil {
-			return kafka.FailAll(c.Changes, err)
+			return kafka.FailAll(c.Offsets, err)
 		}
 		from := kafka.Committer{MemberID: sm.ID, Generation: sm.Generation}
 		if sm.config.Static {
@@ -63,7 +63,7 @@ func (m *Member) Commit(ctx context.Context, c kafka.Commit, mayStart func() err
 		failed := c.Send(ctx, sm.shared(), from)
 		sm.noteFailure(failed.First())
 		return failed
-	}, kafka.FailAll(c.Changes, ErrClosed))
+	}, kafka.FailAll(c.Offsets, ErrClosed))
 }
 
 // Verify asks the coordinator whether the Hold still stands. It answers ErrNotHolding if it is known

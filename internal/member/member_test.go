@@ -21,7 +21,6 @@ import (
 	"kplan/internal/kafkatest"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
-	"kplan/plan"
 )
 
 const group, topic = "billing", "orders"
@@ -121,7 +120,7 @@ func (b bench) commit(m *Member, offset int64, veto error) error {
 	topics, err := b.client.Topics(b.Context(), topic)
 	b.must(err)
 	commit := kafka.Commit{
-		Group: group, Changes: []plan.Change{{Partition: wanted, After: offset}}, Topics: map[string]addrs.TopicID{topic: topics[topic].ID},
+		Group: group, Offsets: []kafka.Offset{{Partition: wanted, Commit: snapshot.Commit{Offset: offset}}}, Topics: map[string]addrs.TopicID{topic: topics[topic].ID},
 	}
 	return (<-m.Commit(b.Context(), commit, func() error { return veto })).First()
 }

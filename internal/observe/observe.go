@@ -26,6 +26,8 @@ type Observer struct {
 	Client func(addrs.ClusterName) (*kafka.Client, error)
 	// Stable reads commits with require_stable, so that an open transaction shows.
 	Stable bool
+	// BeforeGroups, if set, is waited for before groups or their configs are read.
+	BeforeGroups func()
 }
 
 // Step is a pure computation that returns the look-ups it lacks, or none when it is done.
@@ -63,7 +65,7 @@ func (o Observer) Fill(ctx context.Context, w *plan.World, needs snapshot.Needs)
 		all.Go(func() error {
 			client, err := o.Client(cluster)
 			if err == nil {
-				err = fill(ctx, client, snapshot, lookups, o.Stable)
+				err = o.fill(ctx, client, snapshot, lookups)
 			}
 			return cluster.Blame(err)
 		})
@@ -75,7 +77,7 @@ func (o Observer) Fill(ctx context.Context, w *plan.World, needs snapshot.Needs)
 }
 
 // fill runs each kind of look-up in a goroutine of its own, which alone writes that field.
-func fill(ctx context.Context, c *kafka.Client, s *snapshot.Cluster, l *snapshot.Lookups, stable bool) error {
+func (o Observer) fill(ctx context.Context, c *kafka.Client, s *snapshot.Cluster, l *snapshot.Lookups) error {
 	var tasks errgroup.Group
 	run := func(wanted bool, task func() error) {
 		if wanted {
@@ -86,11 +88,6 @@ func fill(ctx context.Context, c *kafka.Client, s *snapshot.Cluster, l *snapshot
 	if len(l.Groups) == 1 {
 		c.PrepareScan(ctx) // A look at one group usually goes on to its records.
 	}
-	run(len(l.Groups) > 0, func() error {
-		groups, err := Groups(ctx, c, slices.Collect(maps.Keys(l.Groups)), stable)
-		maps.Copy(s.Groups, groups)
-		return err
-	})
 	run(len(l.Topics)+len(l.Seeks) > 0, func() error { return readTopics(ctx, c, s, l) })
 	// The cluster's id comes with topics and with the list of groups, and must otherwise be asked for.
 	run(len(l.Topics) == 0 && !l.AllGroups, func() error {
@@ -113,12 +110,20 @@ func fill(ctx context.Context, c *kafka.Client, s *snapshot.Cluster, l *snapshot
 		maps.Copy(s.Unread, oldestUnread(ctx, c, l.Unread))
 		return nil
 	})
-	run(len(l.Configs) > 0, func() error {
-		maps.Copy(s.Configs, Configs(ctx, c, sets.SortedKeys(l.Configs)))
-		return nil
-	})
 	run(len(l.ConfigChecks) > 0, func() error {
 		maps.Copy(s.ConfigChecks, c.AlterGroupConfigs(ctx, l.ConfigChecks, true))
+		return nil
+	})
+	if o.BeforeGroups != nil {
+		o.BeforeGroups()
+	}
+	run(len(l.Groups) > 0, func() error {
+		groups, err := Groups(ctx, c, slices.Collect(maps.Keys(l.Groups)), o.Stable)
+		maps.Copy(s.Groups, groups)
+		return err
+	})
+	run(len(l.Configs) > 0, func() error {
+		maps.Copy(s.Configs, Configs(ctx, c, sets.SortedKeys(l.Configs)))
 		return nil
 	})
 	if err := tasks.Wait(); err != nil {

@@ -83,7 +83,7 @@ func answer[Q kmsg.Request, R kmsg.Response](l *lab, key kmsg.Key, reply func(Q,
 
 func (l *lab) fill(lookups snapshot.Lookups) (*snapshot.Cluster, error) {
 	s := snapshot.NewCluster()
-	return s, fill(l.Context(), l.client, s, &lookups, false)
+	return s, Observer{}.fill(l.Context(), l.client, s, &lookups)
 }
 
 func (l *lab) read(lookups snapshot.Lookups) *snapshot.Cluster {

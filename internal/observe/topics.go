@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -17,6 +16,7 @@ import (
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/work"
@@ -142,101 +142,103 @@ func catchUpEnds(ctx context.Context, c *kafka.Client, s *snapshot.Cluster) {
 	})
 }
 
-// inWaves splits look-ups into as few groups as can be, given that a request may name a partition
-// only once, and runs the groups side by side.
-func inWaves[T any](items []T, key func(T) addrs.Partition, run func(wave map[addrs.Partition]T)) {
-	var waves []map[addrs.Partition]T
-	depth := make(map[addrs.Partition]int, len(items)/2)
-	for _, item := range items {
-		p := key(item)
-		if depth[p] == len(waves) {
-			waves = append(waves, map[addrs.Partition]T{})
-		}
-		waves[depth[p]][p] = item
-		depth[p]++
+// inWaves splits look-ups into as few groups as can be, and runs the groups side by side. A request
+// has one isolation level, and may name a partition only once.
+func inWaves[T any](items []T, key func(T) (_ addrs.Partition, committed bool), run func(wave []T, committed bool)) {
+	type waveID struct {
+		committed bool
+		depth     int
 	}
-	work.Each(waves, len(waves), func(_ int, wave map[addrs.Partition]T) { run(wave) })
+	depths := map[bool]map[addrs.Partition]int{false: {}, true: {}}
+	waves := lists.GroupBy(items, func(item T) waveID {
+		p, committed := key(item)
+		depths[committed][p]++
+		return waveID{committed, depths[committed][p]}
+	})
+	work.Each(waves, len(waves), func(_ int, wave []T) {
+		_, committed := key(wave[0])
+		run(wave, committed)
+	})
+}
+
+// search is a seek with its answer.
+type search struct {
+	snapshot.Seek
+	snapshot.Found
 }
 
 func listOffsets(ctx context.Context, c *kafka.Client, seeks []snapshot.Seek) map[snapshot.Seek]snapshot.Found {
-	found := make(map[snapshot.Seek]snapshot.Found, len(seeks))
-	var mu sync.Mutex
-	// The isolation level belongs to the request.
-	work.Each([]bool{false, true}, 2, func(_ int, committed bool) {
-		level := slices.DeleteFunc(slices.Clone(seeks), func(s snapshot.Seek) bool { return s.Committed != committed })
-		inWaves(level, func(s snapshot.Seek) addrs.Partition { return s.Partition }, func(wave map[addrs.Partition]snapshot.Seek) {
-			c.RetryPartitions(ctx, slices.Collect(maps.Keys(wave)), func(partitions []addrs.Partition) kafka.Failures[addrs.Partition] {
-				listed := readListed(c.Sharded(ctx, listRequest(partitions, wave, committed)), len(partitions))
-				failed := kafka.Failures[addrs.Partition]{}
-				mu.Lock()
-				defer mu.Unlock()
-				for _, p := range partitions {
-					f, answered := listed[p]
-					switch {
-					case !answered:
-						f = snapshot.Found{Offset: addrs.None, Err: kafka.ErrLeftOut}
-					case f.Err == nil && f.Offset == addrs.None && wave[p].Millis < 0:
-						f.Err = kerr.OffsetNotAvailable
-					}
-					found[wave[p]] = f
-					failed.Set(p, f.Err)
-				}
-				return failed
-			})
+	searches := lists.Map(seeks, func(s snapshot.Seek) *search { return &search{Seek: s} })
+	inWaves(searches, func(s *search) (addrs.Partition, bool) { return s.Partition, s.Committed }, func(wave []*search, committed bool) {
+		asked := make(map[addrs.Partition]*search, len(wave))
+		for _, s := range wave {
+			asked[s.Partition] = s
+		}
+		partitions := lists.Map(wave, func(s *search) addrs.Partition { return s.Partition })
+		c.RetryPartitions(ctx, partitions, func(partitions []addrs.Partition) kafka.Failures[addrs.Partition] {
+			open := lists.Map(partitions, func(p addrs.Partition) *search { return asked[p] })
+			readListed(c.Sharded(ctx, listRequest(open, committed)), asked)
+			failed := kafka.Failures[addrs.Partition]{}
+			for _, s := range open {
+				failed.Set(s.Partition, s.Err)
+			}
+			return failed
 		})
 	})
+	found := make(map[snapshot.Seek]snapshot.Found, len(seeks))
+	for _, s := range searches {
+		found[s.Seek] = s.Found
+	}
 	return found
 }
 
-func listRequest(partitions []addrs.Partition, wave map[addrs.Partition]snapshot.Seek, committed bool) *kmsg.ListOffsetsRequest {
+// listRequest also marks the searches as unanswered.
+func listRequest(searches []*search, committed bool) *kmsg.ListOffsetsRequest {
 	req := kmsg.NewPtrListOffsetsRequest()
 	req.ReplicaID = -1
 	if committed {
 		req.IsolationLevel = 1
 	}
-	index := map[string]int{}
-	for _, p := range partitions {
-		i, ok := index[p.Topic]
-		if !ok {
-			i, index[p.Topic] = len(req.Topics), len(req.Topics)
-			req.Topics = append(req.Topics, kmsg.ListOffsetsRequestTopic{Topic: p.Topic})
+	for _, ofTopic := range lists.GroupBy(searches, func(s *search) string { return s.Topic }) {
+		t := kmsg.ListOffsetsRequestTopic{Topic: ofTopic[0].Topic, Partitions: make([]kmsg.ListOffsetsRequestTopicPartition, len(ofTopic))}
+		for i, s := range ofTopic {
+			t.Partitions[i] = kmsg.ListOffsetsRequestTopicPartition{Partition: s.Number, Timestamp: s.Millis, CurrentLeaderEpoch: -1, MaxNumOffsets: 1}
+			s.Found = snapshot.Found{Offset: addrs.None, Err: kafka.ErrLeftOut}
 		}
-		part := kmsg.NewListOffsetsRequestTopicPartition()
-		part.Partition, part.Timestamp = p.Number, wave[p].Millis
-		req.Topics[i].Partitions = append(req.Topics[i].Partitions, part)
+		req.Topics = append(req.Topics, t)
 	}
 	return req
 }
 
-func readListed(shards []kgo.ResponseShard, partitions int) map[addrs.Partition]snapshot.Found {
-	listed := make(map[addrs.Partition]snapshot.Found, partitions)
-	fail := func(topic string, number int32, err error) {
-		if errors.Is(err, kerr.LeaderNotAvailable) {
-			err = kafka.ErrNoLeader
+func readListed(shards []kgo.ResponseShard, asked map[addrs.Partition]*search) {
+	answer := func(topic string, number int32, offset, millis int64, err error) {
+		switch s := asked[addrs.Partition{Topic: topic, Number: number}]; {
+		case s == nil:
+		case errors.Is(err, kerr.LeaderNotAvailable):
+			s.Err = kafka.ErrNoLeader
+		case err != nil:
+			s.Err = kafka.Need{Topic: topic, OnTopic: acl.Describe}.Explain(err)
+		case offset < 0 && s.Millis < 0:
+			s.Err = kerr.OffsetNotAvailable
+		default:
+			s.Found = snapshot.Found{Offset: max(offset, addrs.None), Time: recordTime(time.UnixMilli(millis))}
 		}
-		listed[addrs.Partition{Topic: topic, Number: number}] = snapshot.Found{Offset: addrs.None, Err: kafka.Need{Topic: topic, OnTopic: acl.Describe}.Explain(err)}
 	}
 	for _, shard := range shards {
 		if shard.Err != nil {
 			for _, t := range shard.Req.(*kmsg.ListOffsetsRequest).Topics {
-				for _, asked := range t.Partitions {
-					fail(t.Topic, asked.Partition, shard.Err)
+				for _, p := range t.Partitions {
+					answer(t.Topic, p.Partition, addrs.None, -1, shard.Err)
 				}
 			}
 			continue
 		}
 		for _, t := range shard.Resp.(*kmsg.ListOffsetsResponse).Topics {
-			for _, reply := range t.Partitions {
-				if reply.ErrorCode != 0 {
-					fail(t.Topic, reply.Partition, kerr.ErrorForCode(reply.ErrorCode))
-					continue
-				}
-				p := addrs.Partition{Topic: t.Topic, Number: reply.Partition}
-				listed[p] = snapshot.Found{Offset: max(reply.Offset, addrs.None), Time: recordTime(time.UnixMilli(reply.Timestamp))}
+			for _, p := range t.Partitions {
+				answer(t.Topic, p.Partition, p.Offset, p.Timestamp, kerr.ErrorForCode(p.ErrorCode))
 			}
 		}
 	}
-	return listed
 }
 
 // recordTime returns the zero time for a record that has no timestamp.

@@ -4,7 +4,6 @@ package snapshot
 
 import (
 	"kplan/internal/acl"
-	"kplan/internal/addrs"
 )
 
 // HidesTopics reports whether the snapshot, in which AnyTopic has been looked up, may lack commits:
@@ -29,7 +28,7 @@ type Cluster struct {
 	Records map[Read]Found
 	// Unread holds the oldest record from each position to the end of its log or, where there is
 	// none, the newest record before it.
-	Unread  map[addrs.Position]Found
+	Unread  map[Read]Found
 	Configs map[string]Config
 	// ConfigChecks holds the broker's objection to each group's config changes, or nil.
 	ConfigChecks map[string]error
@@ -42,7 +41,7 @@ func NewCluster() *Cluster {
 		Topics:       map[string]*Topic{},
 		Seeks:        map[Seek]Found{},
 		Records:      map[Read]Found{},
-		Unread:       map[addrs.Position]Found{},
+		Unread:       map[Read]Found{},
 		Configs:      map[string]Config{},
 		ConfigChecks: map[string]error{},
 	}

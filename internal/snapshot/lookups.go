@@ -12,8 +12,7 @@ type Lookups struct {
 	Groups, Topics, Configs sets.Set[string]
 	AllGroups, AllTopics    bool
 	Seeks                   sets.Set[Seek]
-	Records                 sets.Set[Read]
-	Unread                  sets.Set[addrs.Position]
+	Records, Unread         sets.Set[Read]
 	ConfigChecks            map[string][]ConfigChange
 	// SomeWillDo takes an incomplete list of groups for AllGroups, which is otherwise an error.
 	SomeWillDo bool

@@ -115,8 +115,8 @@ func leaves(behind, ahead int64) string {
 func topicLine(changes []plan.Change) string {
 	var s plan.Summary
 	first := 0
-	for _, c := range changes {
-		if s.Add(c); c.Before == addrs.None {
+	for i := range changes {
+		if s.Add(&changes[i]); changes[i].Before == addrs.None {
 			first++
 		}
 	}

@@ -93,7 +93,8 @@ func (p *Printer) group(g *plan.Group, large bool) {
 		p.styled(changeStyle, indent+"%s", line)
 	}
 	p.losses(plan.Summarize(g))
-	if dropped := droppedMetadata(g); len(dropped) > 0 {
+	dropped := g.Where(func(m *plan.Move, c *plan.Change) bool { return c.DropsMetadata() && m.Cause != plan.CauseUndo })
+	if len(dropped) > 0 {
 		p.Line(indent+"The application's commit metadata is dropped on %s; undo restores it.", dropped)
 	}
 	switch {
@@ -144,13 +145,4 @@ func standing(g *plan.Group) string {
 		how = "KIP-848 " + how
 	}
 	return fmt.Sprintf("%srunning: %s, %s", kind, words.Count(g.Members, "member"), how)
-}
-
-func droppedMetadata(g *plan.Group) (dropped addrs.PartitionSet) {
-	for m, c := range g.Changes {
-		if c.DropsMetadata() && m.Cause != plan.CauseUndo {
-			dropped.Add(c.Partition)
-		}
-	}
-	return dropped
 }

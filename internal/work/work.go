@@ -4,22 +4,24 @@ package work
 import (
 	"context"
 	"iter"
+	"sync"
+	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // Each calls do for every item, at most limit at a time, and returns when all are done.
 func Each[T any](items []T, limit int, do func(i int, item T)) {
-	var workers errgroup.Group
-	workers.SetLimit(max(1, limit))
-	for i, item := range items {
-		workers.Go(func() error {
-			do(i, item)
-			return nil
+	// Workers are reused, as a new goroutine for each item would have to grow its stack again.
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(max(1, limit), len(items)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
+				do(i, items[i])
+			}
 		})
 	}
-	_ = workers.Wait() // No worker returns an error.
+	workers.Wait()
 }
 
 // Tries yields 0, 1, 2 and so on, with a growing pause before each but the first. It ends when ctx
