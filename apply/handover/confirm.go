@@ -124,8 +124,7 @@ func (h *HandOver) stuckMembers(ctx context.Context, live *snapshot.Group, silen
 			targets = append(targets, addrs.Position{Partition: p, Offset: moved.After})
 		}
 	}
-	readable, unknown := h.withRecords(ctx, targets)
-	readable.AddAll(unknown)
+	readable := h.withRecords(ctx, targets)
 	return slices.DeleteFunc(applications(live), func(m snapshot.Member) bool {
 		return !h.stall.stepping[m.ID] || len(m.Assigned.Intersect(readable)) == 0
 	})

@@ -57,8 +57,6 @@ type situation struct {
 	crowd int
 	// seats is the broker's limit on a group's members, or 0 if it is not known.
 	seats int
-	// standBy asks for a rebalance, and for no partition.
-	standBy bool
 }
 
 // applications returns the members that are not kplan's, in the order in which assignors deal.
@@ -87,6 +85,20 @@ func (s situation) contested() addrs.PartitionSet {
 	return contested
 }
 
+// choose returns the next formation, with no crowd if that is in the way. A bystander goes first where
+// one is needed, but only if the formation that is to follow it would not be refused.
+func (s situation) choose(first bool) (formation, error) {
+	f, err := s.form()
+	if err != nil && s.crowd > 0 {
+		s.crowd = 0
+		f, err = s.form()
+	}
+	if err == nil && first && f.contested && !s.live.Opaque() && missesAssignments(s.live) {
+		f = s.bystander(applications(s.live)[0])
+	}
+	return f, err
+}
+
 func (s situation) form() (f formation, err error) {
 	apps := applications(s.live)
 	switch {
@@ -94,8 +106,6 @@ func (s situation) form() (f formation, err error) {
 		f = s.outvote(apps)
 	case len(apps) == 0, s.live.Opaque():
 		f = s.blind(apps)
-	case s.standBy:
-		f = s.bystander(apps[0])
 	case s.live.Assignor == addrs.Sticky, s.live.Assignor == addrs.CooperativeSticky:
 		f, err = s.claim(apps)
 	default:
@@ -202,7 +212,7 @@ func (s situation) twins(apps []snapshot.Member) formation {
 // kafka-python 3's round robin fails on unequal subscriptions.
 func (s situation) bystander(app snapshot.Member) formation {
 	own := kmsg.JoinGroupRequestProtocol{Name: s.live.Assignor, Metadata: member.Subscription(app.Topics)}
-	return formation{protocol: addrs.Classic, members: []member.Config{s.classic(app, own, app.Topics, nil)}, standsBy: true}
+	return formation{protocol: addrs.Classic, members: []member.Config{s.classic(app, own, app.Topics, nil)}, end: firstEnd, standsBy: true}
 }
 
 // claim lists the targets as its members' own. A sticky assignor leaves a member its fair share of

@@ -120,7 +120,7 @@ func TestWhatCouldHarmTheGroupIsRefused(t *testing.T) {
 		s := running(addrs.Range, 4, map[string]int{"a": 8})
 		spoil(&s)
 		s.pending = s.partitionsOf(sets.SortedKeys(s.widths))
-		if _, err := s.form(); err == nil || !strings.Contains(err.Error(), why) {
+		if _, err := s.choose(true); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("got %v, want %q", err, why)
 		}
 	}
@@ -138,6 +138,18 @@ func TestATwinIsOfItsApplicationsKindAndSendsItsBytes(t *testing.T) {
 		app := s.live.Members[i]
 		if twin.Static != (app.InstanceID != "") || twin.Offers[0].Name != "custom" || !slices.Equal(twin.Offers[0].Metadata, app.Metadata) {
 			t.Errorf("the twin of %+v is %+v", app, twin)
+		}
+	}
+}
+
+func TestABystanderGoesFirstAmongSeveralMembersOfKafkaPython(t *testing.T) {
+	for apps, want := range map[int]bool{1: false, 2: true} {
+		s := running(addrs.Range, apps, map[string]int{"a": 8})
+		s.pending = s.partitionsOf([]string{"a"})
+		for _, first := range []bool{true, false} {
+			if f, err := s.choose(first); err != nil || f.standsBy != (want && first) {
+				t.Errorf("with %d applications, first %t: stands by %t, %v", apps, first, f.standsBy, err)
+			}
 		}
 	}
 }

@@ -36,9 +36,6 @@ var errOvertaken = errors.New("the group kept rebalancing, so kplan could not be
 func (h *HandOver) take(ctx context.Context) (addrs.PartitionSet, error) {
 	for void := 0; ; void++ {
 		free, err := h.awaitRelease(ctx)
-		if h.team.standsBy {
-			return nil, err
-		}
 		if err == nil && len(free) > 0 && h.team.contested {
 			if void == 0 {
 				h.timePolls()
@@ -56,6 +53,9 @@ func (h *HandOver) take(ctx context.Context) (addrs.PartitionSet, error) {
 func (h *HandOver) hold(ctx context.Context, free addrs.PartitionSet) error {
 	if h.team.protocol == addrs.KIP848 {
 		return h.holdFor(ctx, free, consumerHold, false)
+	}
+	if h.pace > 0 {
+		h.say("holding the partitions for %s, to outlast the applications' batches", holdAt(h.pace))
 	}
 	if err := h.holdFor(ctx, free, holdAt(h.pace), true); err != nil {
 		return err

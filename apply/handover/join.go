@@ -26,11 +26,7 @@ func (h *HandOver) join(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	f, err := s.form()
-	if err != nil && s.crowd > 0 {
-		s.crowd = 0
-		f, err = s.form()
-	}
+	f, err := s.choose(h.teams == 1)
 	if err != nil {
 		return &Refusal{fmt.Errorf("%w. %s", err, stopFirst)}
 	}
@@ -99,7 +95,6 @@ func (h *HandOver) survey(ctx context.Context) (s situation, err error) {
 	}
 	s = h.next
 	s.live, s.pending, s.widths = live, h.pending, map[string]int{}
-	s.standBy = h.teams == 1 && missesAssignments(live) && len(s.contested()) > 0
 	for name, t := range topics {
 		s.widths[name] = len(t.Leaders)
 	}

@@ -60,13 +60,13 @@ func (h *HandOver) timeBatches(ctx context.Context, live *snapshot.Group) (*snap
 	return h.settled(ctx)
 }
 
-// busy returns the members of kafka-go that have a record after their commit on some target.
+// busy returns the members of kafka-go that may have a record after their commit on some target.
 func (h *HandOver) busy(ctx context.Context, apps []snapshot.Member, commits snapshot.Commits) []snapshot.Member {
 	var committed []addrs.Position
 	for _, p := range h.pending.Intersect(commits.Partitions()).Sorted() {
 		committed = append(committed, addrs.Position{Partition: p, Offset: commits.At(p).Offset})
 	}
-	unread, _ := h.withRecords(ctx, committed)
+	unread := h.withRecords(ctx, committed)
 	return slices.DeleteFunc(apps, func(m snapshot.Member) bool { return !isKafkaGo(m) || len(m.Assigned.Intersect(unread)) == 0 })
 }
 
@@ -79,8 +79,8 @@ func (h *HandOver) timePolls() {
 }
 
 // withRecords returns the partitions that have a record for the applications from the position on, and
-// not only markers, and those that could not be read.
-func (h *HandOver) withRecords(ctx context.Context, from []addrs.Position) (readable, unknown addrs.PartitionSet) {
+// not only markers. One that cannot be read may have one too.
+func (h *HandOver) withRecords(ctx context.Context, from []addrs.Position) (partitions addrs.PartitionSet) {
 	var lookups snapshot.Lookups
 	for _, at := range from {
 		lookups.Records.Add(snapshot.Read{Position: at, Committed: h.Group.ReadCommitted})
@@ -89,11 +89,9 @@ func (h *HandOver) withRecords(ctx context.Context, from []addrs.Position) (read
 	observer := observe.Observer{Client: func(addrs.ClusterName) (*kafka.Client, error) { return h.Client, nil }}
 	err := observer.Fill(ctx, &w, snapshot.Needs{h.Group.Cluster: &lookups})
 	for read, found := range w.Snapshots[h.Group.Cluster].Records {
-		if err != nil || found.Err != nil {
-			unknown.Add(read.Partition)
-		} else if found.Offset != addrs.None {
-			readable.Add(read.Partition)
+		if err != nil || found.Err != nil || found.Offset != addrs.None {
+			partitions.Add(read.Partition)
 		}
 	}
-	return readable, unknown
+	return partitions
 }
