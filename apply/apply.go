@@ -19,6 +19,7 @@ import (
 	"kplan/apply/handover"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/observe"
 	"kplan/internal/work"
 	"kplan/plan"
@@ -106,14 +107,7 @@ func (r *run) prepare(ctx context.Context, groups []*plan.Group) error {
 // write changes the idle groups, and then the running ones unless anything has failed. It returns an
 // entry for each group, in order.
 func (r *run) write(ctx context.Context, groups []*plan.Group) ([]*plan.Applied, error) {
-	var direct, running []*plan.Group
-	for _, g := range groups {
-		if g.Method == plan.HandOver {
-			running = append(running, g)
-		} else {
-			direct = append(direct, g)
-		}
-	}
+	running, direct := lists.Split(groups, func(g *plan.Group) bool { return g.Method == plan.HandOver })
 	reached, err := r.writeDirectly(ctx, direct, len(running) > 0)
 	if err == nil && !slices.ContainsFunc(reached, func(a *plan.Applied) bool { return a.Outcome != plan.Done }) {
 		reached = append(reached, r.handOverAll(ctx, running)...)

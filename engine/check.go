@@ -7,33 +7,21 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
 	"kplan/plan"
 )
 
-// Checked is the result of Check.
-type Checked struct {
-	Clusters []plan.Reached
-	// Findings are the expectations that do not hold and the changes that are pending.
-	Findings diag.Diagnostics
-	// Warnings are worth knowing, but are not drift.
-	Warnings diag.Diagnostics
-	// Errors kept some groups from being checked.
-	Errors     diag.Diagnostics
-	Unverified []plan.Unverified
-	Groups     int
-}
-
 // Check compares the files with the clusters. A live group that matches one of the unmanaged
 // patterns and is in no file is a finding too.
-func Check(ctx context.Context, ws Workspace, o PlanOptions, unmanaged []addrs.Pattern) (*Checked, error) {
+func Check(ctx context.Context, ws Workspace, o PlanOptions, unmanaged []addrs.Pattern) (*plan.Checked, error) {
 	req, err := fileRequest(ws.Folder, o)
 	if err != nil {
 		return nil, err
 	}
-	c := &Checked{Groups: len(req.in.Groups)}
+	c := &plan.Checked{Groups: len(req.in.Groups)}
 	if c.Groups == 0 && !req.findings.HasErrors() {
 		req.findings = append(req.findings, diag.Errorf(diag.Pos{}, "No groups to check",
 			"The folder declares no group, or the flags leave none. Files in a subfolder count only through a module block; see also -chdir."))
@@ -46,15 +34,9 @@ func Check(ctx context.Context, ws Workspace, o PlanOptions, unmanaged []addrs.P
 		return nil, err
 	}
 	c.Clusters, c.Unverified = p.Reached, p.Unverified
-	for _, d := range p.Warnings {
-		if d.Drift {
-			c.Findings = append(c.Findings, d)
-		} else {
-			c.Warnings = append(c.Warnings, d)
-		}
-	}
+	c.Findings, c.Warnings = lists.Split(p.Warnings, func(d diag.Diagnostic) bool { return d.Drift })
 	for _, g := range p.Changed() {
-		c.find(g.GroupID, "Changes are pending", "Not applied yet: %s. See `kplan plan`.", words.Some(g.Causes()))
+		c.Findings = append(c.Findings, drift(g.GroupID, "Changes are pending", "Not applied yet: "+words.Some(g.Causes())+". See `kplan plan`."))
 	}
 	if len(unmanaged) == 0 {
 		return c, nil
@@ -71,17 +53,15 @@ func Check(ctx context.Context, ws Workspace, o PlanOptions, unmanaged []addrs.P
 			return nil, err
 		}
 		for _, live := range strays {
-			c.find(s.id(live.Name), "Unmanaged group", "No file declares it. Adopt it with `kplan import`, or remove it with `kplan delete`.")
+			c.Findings = append(c.Findings, drift(s.id(live.Name), "Unmanaged group", "No file declares it. Adopt it with `kplan import`, or remove it with `kplan delete`."))
 		}
 		c.Warnings = append(c.Warnings, s.warnings...)
 	}
 	return c, nil
 }
 
-func (c *Checked) find(group addrs.GroupID, summary, detail string, args ...any) {
-	d := diag.Warningf(diag.Pos{}, summary, detail, args...)
-	d.Address, d.Drift = group.Address(), true
-	c.Findings = append(c.Findings, d)
+func drift(group addrs.GroupID, summary, detail string) diag.Diagnostic {
+	return diag.Diagnostic{Severity: diag.Warning, Summary: summary, Detail: detail, Address: group.Address(), Drift: true}
 }
 
 // undeclared reads the live groups that match a pattern and are not declared.
@@ -90,9 +70,6 @@ func undeclared(ctx context.Context, s *survey, patterns []addrs.Pattern, declar
 	if err != nil {
 		return nil, err
 	}
-	var matched sets.Set[string]
-	for _, p := range patterns {
-		matched.Add(p.Select(all)...)
-	}
+	matched, _ := addrs.SelectAll(patterns, all)
 	return chosen{survey: s, names: slices.DeleteFunc(sets.SortedKeys(matched), declared)}.read(ctx, snapshot.Lookups{})
 }

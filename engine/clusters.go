@@ -52,13 +52,12 @@ func (c *Clusters) Client(name addrs.ClusterName) (*kafka.Client, error) {
 		return nil, fmt.Errorf("the folder has the clusters %q and none without a label; choose one with -cluster, or with `cluster` in the group", sets.SortedKeys(c.folder.config.Clusters))
 	}
 	settings := c.folder.clusterSettings(name)
-	ep, err := endpoint.New(settings, endpoint.Options{Debug: c.folder.settings.Debug})
+	ep, err := endpoint.New(settings, c.folder.settings.Notify)
 	if err != nil {
 		return nil, err
 	}
 	client, err := kafka.Open(ep, settings.ID)
 	if err == nil {
-		client.Throttled = c.folder.settings.Throttled
 		c.clients[name] = client
 	}
 	return client, err

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"kplan/internal/lazy"
 	"kplan/internal/sets"
 	"kplan/internal/words"
 )
@@ -23,16 +23,16 @@ type File struct {
 type fileNames struct{ taken sets.Set[string] }
 
 var (
-	unsafeInName = regexp.MustCompile(`[^A-Za-z0-9._-]+|^[.-]`)
+	unsafeInName = lazy.Regexp(`[^A-Za-z0-9._-]+|^[.-]`)
 	// Windows keeps these for devices, with any extension.
-	deviceName = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
+	deviceName = lazy.Regexp(`(?i)^(con|prn|aux|nul|com\d|lpt\d)(\.|$)`)
 )
 
 // next returns the name itself where it can, and otherwise a cleaned one with a hash of the name.
 func (n *fileNames) next(name, extension string) string {
 	const longest = 100
-	stem := unsafeInName.ReplaceAllString(name, "_")
-	if deviceName.MatchString(stem) {
+	stem := unsafeInName().ReplaceAllString(name, "_")
+	if deviceName().MatchString(stem) {
 		stem = "_" + stem
 	}
 	stem = stem[:min(len(stem), longest)]

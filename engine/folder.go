@@ -3,16 +3,14 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
-	"slices"
-	"time"
 
 	"kplan/hcl"
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka/endpoint"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/words"
 )
@@ -31,10 +29,7 @@ type Settings struct {
 	// folder without a cluster block.
 	Fallback desired.Cluster
 	State    desired.State
-	// Debug, if not nil, receives a line for each request.
-	Debug io.Writer
-	// Throttled, if not nil, is told of each pause that a broker's quota imposes.
-	Throttled func(time.Duration)
+	Notify   endpoint.Options
 }
 
 // withFallback fills in what the flags leave open. An address in the file that -command-config names
@@ -93,11 +88,7 @@ func LoadFolder(s Settings, scope Scope) (*Folder, error) {
 		f.settings = s.withFallback()
 	}
 	if _, declared := config.Clusters[s.Cluster]; !declared && s.Cluster != addrs.DefaultCluster {
-		var names []string
-		for _, label := range labels {
-			names = append(names, string(label))
-		}
-		return nil, fmt.Errorf("-cluster %q matches no cluster block in the folder.%s", s.Cluster, words.DidYouMean(string(s.Cluster), names))
+		return nil, fmt.Errorf("-cluster %q matches no cluster block in the folder.%s", s.Cluster, words.DidYouMean(s.Cluster, labels))
 	}
 	if s.Cluster == addrs.DefaultCluster && len(labels) == 1 && len(s.BootstrapServers) == 0 {
 		f.home = labels[0]
@@ -162,13 +153,19 @@ func (f *Folder) ledgerClusters() []addrs.ClusterName {
 }
 
 // declared returns the files' groups; with -cluster, only that cluster's.
-func (f *Folder) declared() (groups []*desired.Group) {
-	for _, g := range f.config.Groups {
-		if f.settings.Cluster == addrs.DefaultCluster || g.Cluster == f.settings.Cluster {
-			groups = append(groups, g)
-		}
+func (f *Folder) declared() []*desired.Group {
+	return lists.Filter(f.config.Groups, func(g *desired.Group) bool {
+		return f.settings.Cluster == addrs.DefaultCluster || g.Cluster == f.settings.Cluster
+	})
+}
+
+// among returns the declared names that the patterns mean. Each pattern must mean some.
+func among(declared []string, patterns []addrs.Pattern) (sets.Set[string], error) {
+	wanted, unmatched := addrs.SelectAll(patterns, declared)
+	if len(unmatched) > 0 {
+		return nil, fmt.Errorf("%q matches no group in the files.%s", unmatched[0], words.DidYouMean(unmatched[0], declared))
 	}
-	return groups
+	return wanted, nil
 }
 
 func namesByCluster(groups []*desired.Group) map[addrs.ClusterName][]string {
@@ -191,8 +188,7 @@ func (f *Folder) whole(id addrs.GroupID) error {
 // when_running and client settings hold if they name the group.
 func (f *Folder) adHoc(id addrs.GroupID) *desired.Group {
 	g := &desired.Group{GroupID: id}
-	if i, found := slices.BinarySearchFunc(f.config.Groups, id, func(d *desired.Group, id addrs.GroupID) int { return d.Compare(id) }); found {
-		declared := f.config.Groups[i]
+	if declared := f.config.Group(id); declared != nil {
 		g.Limits, g.WhenRunning = declared.Limits, declared.WhenRunning
 		if c := declared.Client; c != nil {
 			g.Client = &desired.Client{ReadCommitted: c.ReadCommitted, AutoReset: c.AutoReset}

@@ -3,14 +3,12 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/sets"
-	"kplan/internal/words"
 	"kplan/plan"
 )
 
@@ -56,11 +54,10 @@ func historyOn(ctx context.Context, ws Workspace, cluster addrs.ClusterName, o H
 	}
 	names := sets.SortedKeys(entries)
 	var wanted sets.Set[addrs.RunID]
-	for _, p := range o.Groups {
-		for _, name := range p.Select(names) {
-			for _, e := range entries[name] {
-				wanted.Add(e.Run)
-			}
+	matched, _ := addrs.SelectAll(o.Groups, names)
+	for name := range matched {
+		for _, e := range entries[name] {
+			wanted.Add(e.Run)
 		}
 	}
 	places := map[addrs.RunID]int{}
@@ -88,14 +85,9 @@ func Resets(ctx context.Context, ws Workspace, patterns []addrs.Pattern) (all []
 		if err != nil {
 			return nil, err
 		}
-		declared := namesByCluster(groups)[cluster]
-		var wanted sets.Set[string]
-		for _, p := range names {
-			matched := p.Select(declared)
-			if len(matched) == 0 {
-				return nil, fmt.Errorf("%q matches no group in the files.%s", p, words.DidYouMean(string(p), declared))
-			}
-			wanted.Add(matched...)
+		wanted, err := among(namesByCluster(groups)[cluster], names)
+		if err != nil {
+			return nil, err
 		}
 		groups = slices.DeleteFunc(groups, func(g *desired.Group) bool { return g.Cluster != cluster || !wanted[g.Name] })
 	}

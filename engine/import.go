@@ -15,6 +15,7 @@ import (
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
@@ -46,9 +47,10 @@ func Import(ctx context.Context, ws Workspace, patterns []addrs.Pattern, dir str
 		out.Warnings = append(out.Warnings, diag.Warningf(diag.Pos{}, summary, detail, args...))
 	}
 	declared := sets.Of(namesByCluster(existing.Groups)[c.cluster]...)
-	if skipped := slices.DeleteFunc(slices.Clone(c.names), func(name string) bool { return !declared[name] }); len(skipped) > 0 {
+	skipped, rest := lists.Split(c.names, func(name string) bool { return declared[name] })
+	c.names = rest
+	if len(skipped) > 0 {
 		warn("Already declared", "The folder has %s already: %s.", words.Count(len(skipped), "group"), words.Some(skipped))
-		c.names = slices.DeleteFunc(c.names, func(name string) bool { return declared[name] })
 	}
 	groups, err := c.read(ctx, snapshot.Lookups{Configs: sets.Of(c.names...)})
 	if err = cmp.Or(err, allReadable(groups)); err != nil {

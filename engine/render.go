@@ -9,31 +9,22 @@ import (
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka/endpoint"
-	"kplan/internal/sets"
-	"kplan/internal/words"
+	"kplan/internal/lists"
 )
 
 // Render returns the application's settings for the declared groups that match, or for all. It
 // touches no network, and needs no credentials.
 func Render(f *Folder, patterns []addrs.Pattern, format clientconf.Format) ([]File, diag.Diagnostics, error) {
 	groups := slices.DeleteFunc(f.declared(), func(g *desired.Group) bool { return g.Delete })
-	addresses := make([]string, len(groups))
-	for i, g := range groups {
-		addresses[i] = g.Address()
+	addresses := lists.Map(groups, (*desired.Group).Address)
+	wanted, err := among(addresses, patterns)
+	if err != nil {
+		return nil, nil, err
 	}
-	var wanted sets.Set[string]
-	for _, p := range patterns {
-		matched := p.Select(addresses)
-		if len(matched) == 0 {
-			return nil, nil, fmt.Errorf("%q matches no group in the files.%s", p, words.DidYouMean(string(p), addresses))
-		}
-		wanted.Add(matched...)
-	}
-
 	var files []File
 	var names fileNames
 	diags := slices.Clone(f.Warnings)
-	clusters := map[addrs.ClusterName]endpoint.Public{}
+	clusters := map[addrs.ClusterName]desired.Public{}
 	for i, g := range groups {
 		// Every group takes its name, so that a file's name does not depend on which are chosen.
 		name := names.next(addresses[i], format.Extension())
@@ -42,14 +33,13 @@ func Render(f *Folder, patterns []addrs.Pattern, format clientconf.Format) ([]Fi
 		}
 		cluster, known := clusters[g.Cluster]
 		if !known {
-			var err error
 			cluster, err = endpoint.Describe(f.clusterSettings(g.Cluster))
 			if err != nil {
 				return nil, nil, err
 			}
 			clusters[g.Cluster] = cluster
 		}
-		text, found := clientconf.Render(g, clientconf.Cluster(cluster), format)
+		text, found := clientconf.Render(g, cluster, format)
 		files, diags = append(files, File{name, text}), append(diags, found...)
 	}
 	if len(files) == 0 {

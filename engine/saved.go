@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"kplan/internal/addrs"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
+	"kplan/internal/textfile"
 	"kplan/plan"
 )
 
@@ -41,12 +41,7 @@ func SavePlan(path string, p *plan.Plan) error {
 
 // LoadPlan reads a saved plan.
 func LoadPlan(path string) (*plan.Plan, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSavedPlan+1))
+	data, err := textfile.Head(path, maxSavedPlan)
 	if err != nil {
 		return nil, err
 	}

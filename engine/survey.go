@@ -6,6 +6,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
@@ -63,15 +64,8 @@ func (s *survey) allGroups(ctx context.Context) ([]string, error) {
 }
 
 // without returns the groups less those that are as described, which it names as left out.
-func (s *survey) without(groups []*snapshot.Group, described string, is func(*snapshot.Group) bool) (rest []*snapshot.Group) {
-	var names []string
-	for _, g := range groups {
-		if is(g) {
-			names = append(names, g.Name)
-		} else {
-			rest = append(rest, g)
-		}
-	}
-	s.leaveOut(names, described)
+func (s *survey) without(groups []*snapshot.Group, described string, is func(*snapshot.Group) bool) []*snapshot.Group {
+	left, rest := lists.Split(groups, is)
+	s.leaveOut(lists.Map(left, func(g *snapshot.Group) string { return g.Name }), described)
 	return rest
 }

@@ -13,6 +13,7 @@ import (
 	"kplan/internal/clientconf"
 	"kplan/internal/desired"
 	"kplan/internal/sets"
+	"kplan/internal/words"
 )
 
 // body reads the attributes of one instance of a block as Go values. An attribute that is absent,
@@ -176,7 +177,7 @@ func (b *body) count(name string) *int64 {
 func choice[Word ~string](b *body, name string, choices ...Word) Word {
 	text := Word(b.word(name))
 	if text != "" && !slices.Contains(choices, text) {
-		b.fail(name, "Invalid value", "%s is %s, not %s.%s", name, either(choices), quote(text), suggest(text, choices))
+		b.fail(name, "Invalid value", "%s is %s, not %s.%s", name, either(choices), quote(text), words.DidYouMean(text, choices))
 		return ""
 	}
 	return text

@@ -9,6 +9,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/words"
 )
 
 var (
@@ -138,7 +139,7 @@ func decodeSASL(b *body) *desired.SASL {
 	}
 	if mechanismAttributes[sasl.Mechanism] == nil {
 		known := slices.Sorted(maps.Keys(mechanismAttributes))
-		b.fail("mechanism", "Invalid value", "mechanism is %s, not %s.%s", either(known), quote(sasl.Mechanism), suggest(sasl.Mechanism, known))
+		b.fail("mechanism", "Invalid value", "mechanism is %s, not %s.%s", either(known), quote(sasl.Mechanism), words.DidYouMean(sasl.Mechanism, known))
 		return sasl
 	}
 	checkSASLFields(b, sasl)
@@ -180,7 +181,7 @@ func (d *decoder) checkCluster(b *body, attribute string, name addrs.ClusterName
 		return
 	}
 	labels := slices.DeleteFunc(slices.Collect(maps.Keys(d.config.Clusters)), func(label addrs.ClusterName) bool { return label == addrs.DefaultCluster })
-	b.fail(attribute, "Undeclared cluster", "No cluster block has the label %s.%s", quote(name), suggest(name, labels))
+	b.fail(attribute, "Undeclared cluster", "No cluster block has the label %s.%s", quote(name), words.DidYouMean(name, labels))
 }
 
 func (d *decoder) decodeState(b *body) {

@@ -159,7 +159,7 @@ func (s *scope) checkCall(call *hclsyntax.FunctionCallExpr) {
 	if _, local := s.functions.Functions[call.Name]; pure || local {
 		return
 	}
-	advice := suggest(call.Name, slices.Concat(sets.SortedKeys(pureFunctions().Functions), sets.SortedKeys(s.functions.Functions)))
+	advice := words.DidYouMean(call.Name, slices.Concat(sets.SortedKeys(pureFunctions().Functions), sets.SortedKeys(s.functions.Functions)))
 	if slices.Contains([]string{"timestamp", "plantimestamp", "now"}, call.Name) {
 		advice = ` No function reads the clock; for a target, use ago("2h").`
 	}
@@ -173,7 +173,7 @@ func (s *scope) checkSymbol(sym symbol, at hcl.Range, each bool) bool {
 	case root == "each" && name != "key" && name != "value":
 		s.errorf(at, "Invalid reference", "Write each.key or each.value.")
 	case root != "var" && root != "local" && root != "each":
-		advice := suggest(root, []string{"var", "local", "each"})
+		advice := words.DidYouMean(root, []string{"var", "local", "each"})
 		if s.variables[root] != nil {
 			advice = " Did you mean var." + root + "?"
 		} else if s.locals[root] != nil {
@@ -186,7 +186,7 @@ func (s *scope) checkSymbol(sym symbol, at hcl.Range, each bool) bool {
 	case root == "var" && s.variables[name] == nil:
 		s.errorf(at, "Undeclared variable", "No variable block declares %s.%s", quote(name), s.nearVariables(name))
 	case root == "local" && s.locals[name] == nil:
-		s.errorf(at, "Undeclared local", "No locals block sets %s.%s", quote(name), suggest(name, slices.Collect(maps.Keys(s.locals))))
+		s.errorf(at, "Undeclared local", "No locals block sets %s.%s", quote(name), words.DidYouMean(name, slices.Collect(maps.Keys(s.locals))))
 	default:
 		return true
 	}

@@ -4,10 +4,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	"kplan/internal/lazy"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
@@ -167,7 +168,7 @@ func bounded(f function.Function, size func(args []cty.Value) float64) function.
 	})
 }
 
-var formatWidth = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+# ]*(\d{6,})`) })
+var formatWidth = lazy.Regexp(`%[-+# ]*(\d{6,})`)
 
 func formatSize(args []cty.Value) (size float64) {
 	for _, match := range formatWidth().FindAllStringSubmatch(args[0].AsString(), -1) {

@@ -212,9 +212,7 @@ func (d *decoder) finishGroups() {
 		d.broken.Add(g.GroupID)
 		if !reported[r.Pos] {
 			reported[r.Pos] = true
-			fault := diag.Errorf(r.Pos, summary, detail, args...)
-			fault.Address = g.AddressOf(r.Name)
-			d.add(fault)
+			d.add(diag.Errorf(r.Pos, summary, detail, args...).About(g.AddressOf(r.Name)))
 			d.inGroups++
 		}
 	}

@@ -3,15 +3,15 @@ package hcl
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 
 	"kplan/internal/diag"
+	"kplan/internal/lazy"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 )
 
@@ -98,7 +98,7 @@ func (r *reporter) add(diags ...diag.Diagnostic) {
 	}
 }
 
-var quotedText = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+var quotedText = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 
 // addSyntax records the parser's errors. Where one is on a hidden line, the words that it quotes
 // from that line are left out.
@@ -141,7 +141,7 @@ func (r *reporter) collect(load func()) (diags diag.Diagnostics) {
 	return nil
 }
 
-// maxQuoted is the longest value, in bytes, that a message repeats or seeks near names for.
+// maxQuoted is the longest value, in bytes, that a message repeats.
 const maxQuoted = 256
 
 func quote[Text ~string](text Text) string {
@@ -151,23 +151,7 @@ func quote[Text ~string](text Text) string {
 	return strconv.Quote(string(text))
 }
 
-// suggest is words.DidYouMean, for names of a reasonable length.
-func suggest[Text ~string](given Text, known []Text) string {
-	if len(given) > maxQuoted {
-		return ""
-	}
-	names := make([]string, len(known))
-	for i, name := range known {
-		names[i] = string(name)
-	}
-	return words.DidYouMean(string(given), names)
-}
-
 // either lists choices as in `"a", "b" or "c"`.
 func either[Text ~string](choices []Text) string {
-	last := len(choices) - 1
-	if last < 1 {
-		return joined(choices, quote)
-	}
-	return joined(choices[:last], quote) + " or " + quote(choices[last])
+	return words.Either(lists.Map(choices, quote))
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"kplan/internal/words"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -121,7 +123,7 @@ func (r *reporter) unexpected(parent, kind, name string, at hcl.Range) {
 		place = "A file"
 	}
 	known := slices.Concat(s.attributes, s.blocks)
-	advice := suggest(name, known)
+	advice := words.DidYouMean(name, known)
 	switch homes := homesOf(name); {
 	case slices.Contains(s.attributes, name):
 		advice = " It is an attribute: write " + name + " = ... with an equals sign."

@@ -3,19 +3,16 @@ package hcl
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"kplan/internal/diag"
 	"kplan/internal/sets"
+	"kplan/internal/textfile"
 )
 
 // maxShownLine is the longest line, in bytes, that a position carries.
@@ -37,12 +34,7 @@ type source struct {
 
 // readFile reads a file as text, as decodeText gives it. Its errors do not repeat the path.
 func readFile(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", withoutPath(err)
-	}
-	defer f.Close()
-	content, err := io.ReadAll(io.LimitReader(f, MaxFileBytes+1))
+	content, err := textfile.Head(path, MaxFileBytes)
 	if err != nil {
 		return "", withoutPath(err)
 	}
@@ -56,14 +48,12 @@ func withoutPath(err error) error {
 	return err
 }
 
-// decodeText follows a byte order mark, and ends every line with LF. To HCL a CR alone ends no
-// line, so a comment would swallow the rest of the file.
+// decodeText ends every line with LF. To HCL a CR alone ends no line, so a comment would swallow the rest of the file.
 func decodeText(content []byte) (string, error) {
 	if len(content) > MaxFileBytes {
 		return "", fmt.Errorf("it is larger than the limit of %d MiB; split it", MaxFileBytes>>20)
 	}
-	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-	return strings.ReplaceAll(strings.ReplaceAll(string(content), "\r\n", "\n"), "\r", "\n"), err
+	return textfile.Decode(content)
 }
 
 // line returns the text of a line, counting from 1.

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/target"
@@ -32,7 +33,7 @@ func (d *decoder) decodeSubscriptions(group *body, g *desired.Group) {
 
 func (d *decoder) decodeSubscription(b named) desired.Subscription {
 	s := desired.Subscription{Name: b.name, Pattern: d.decodePattern(b.body), Pos: d.pos(header(b.block))}
-	if s.Pattern == nil && !b.failed && !isTopicName(s.Name) {
+	if s.Pattern == nil && !b.failed && !addrs.IsTopicName(s.Name) {
 		advice := ""
 		if strings.ContainsAny(s.Name, `*+?[(|\`) {
 			advice = " For a regular expression, set pattern inside the block."

@@ -3,12 +3,12 @@ package hcl
 import (
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"kplan/internal/lazy"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -110,7 +110,7 @@ func newString(text string) (cty.Value, error) {
 	return cty.StringVal(text), nil
 }
 
-var unicodeEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\(?:\\|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})`) })
+var unicodeEscape = lazy.Regexp(`\\(?:\\|u[[:xdigit:]]{4}|U[[:xdigit:]]{8})`)
 
 func isNFCOnceUnescaped(text string) bool {
 	if strings.Contains(text, `\u`) || strings.Contains(text, `\U`) {

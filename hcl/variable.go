@@ -14,6 +14,7 @@ import (
 
 	"kplan/internal/clientconf"
 	"kplan/internal/diag"
+	"kplan/internal/words"
 )
 
 var (
@@ -130,7 +131,7 @@ func (s *scope) assignFile(file *source) {
 }
 
 func (f *folder) nearVariables(name string) string {
-	return suggest(name, slices.Collect(maps.Keys(f.variables)))
+	return words.DidYouMean(name, slices.Collect(maps.Keys(f.variables)))
 }
 
 // variableValue works out a variable's value. r is where references find it.

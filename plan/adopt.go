@@ -8,6 +8,7 @@ import (
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
@@ -37,12 +38,7 @@ func (f GroupFacts) adoptionBy(owner string) *Adoption {
 
 // whole returns the group as the folder declares it, before -target and -exclude narrowed it.
 func (p *groupPlanner) whole() *desired.Group {
-	if folder := p.in.Folder; folder != nil {
-		if i, found := slices.BinarySearchFunc(folder.Groups, p.id, func(g *desired.Group, id addrs.GroupID) int { return g.Compare(id) }); found {
-			return folder.Groups[i]
-		}
-	}
-	return p.want
+	return cmp.Or(p.in.Folder.Group(p.id), p.want)
 }
 
 // adopt tells the ledger that the folder manages the group, or refuses to change another owner's.
@@ -79,19 +75,10 @@ func takeOverRemedy(id addrs.GroupID) string {
 
 // chooseTakeOvers returns the addresses that -take-over means.
 func chooseTakeOvers(patterns []addrs.Pattern, groups []*desired.Group) (chosen sets.Set[string], errs diag.Diagnostics) {
-	if len(patterns) == 0 {
-		return nil, nil
-	}
-	addresses := make([]string, len(groups))
-	for i, g := range groups {
-		addresses[i] = g.Address()
-	}
-	for _, pattern := range patterns {
-		found := pattern.Select(addresses)
-		if len(found) == 0 {
-			errs = append(errs, diag.Errorf(diag.Pos{}, "Unknown address", "-take-over %q matches no group in this plan.%s", pattern, words.DidYouMean(string(pattern), addresses)))
-		}
-		chosen.Add(found...)
+	addresses := lists.Map(groups, (*desired.Group).Address)
+	chosen, unmatched := addrs.SelectAll(patterns, addresses)
+	for _, p := range unmatched {
+		errs = append(errs, diag.Errorf(diag.Pos{}, "Unknown address", "-take-over %q matches no group in this plan.%s", p, words.DidYouMean(p, addresses)))
 	}
 	return chosen, errs
 }

@@ -63,14 +63,9 @@ func Compute(in Input, w World) (*Plan, snapshot.Needs, diag.Diagnostics) {
 		p.Warnings = append(p.Warnings, gp.warnings...)
 		p.Unverified = append(p.Unverified, gp.unverified...)
 	}
-	for _, d := range append(r.rowsOfOtherGroups(wanted, planners), p.alreadyUndone(undone)...) {
-		if d.Severity == diag.Error {
-			errs = append(errs, d)
-		} else {
-			p.Warnings = append(p.Warnings, d)
-		}
-	}
-	return p, r.needs, errs
+	faults, warnings := append(r.rowsOfOtherGroups(wanted, planners), p.alreadyUndone(undone)...).Split()
+	p.Warnings = append(p.Warnings, warnings...)
+	return p, r.needs, append(errs, faults...)
 }
 
 // records reports whether the plan has anything to change, or to tell the ledger.

@@ -19,15 +19,11 @@ func reportOn(want *desired.Group) report {
 }
 
 func (r *report) fail(pos diag.Pos, summary, detail string, args ...any) {
-	d := diag.Errorf(pos, summary, detail, args...)
-	d.Address = r.id.Address()
-	r.errors = append(r.errors, d)
+	r.errors = append(r.errors, diag.Errorf(pos, summary, detail, args...).About(r.id.Address()))
 }
 
 func (r *report) warn(pos diag.Pos, summary, detail string, args ...any) {
-	d := diag.Warningf(pos, summary, detail, args...)
-	d.Address = r.id.Address()
-	r.warnings = append(r.warnings, d)
+	r.warnings = append(r.warnings, diag.Warningf(pos, summary, detail, args...).About(r.id.Address()))
 }
 
 // drift warns of an expectation that does not hold.

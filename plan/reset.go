@@ -8,6 +8,7 @@ import (
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/target"
@@ -132,15 +133,8 @@ func (s *subject) isInternal(topic string) bool {
 
 // withoutInternalTopics leaves out, and names, a Streams application's own topics. Replayed input
 // is written to them again, so that rewinding them too would count it twice.
-func (s *subject) withoutInternalTopics(m *Move, topics []string) (kept []string) {
-	var internal []string
-	for _, topic := range topics {
-		if s.isInternal(topic) {
-			internal = append(internal, topic)
-		} else {
-			kept = append(kept, topic)
-		}
-	}
+func (s *subject) withoutInternalTopics(m *Move, topics []string) []string {
+	internal, kept := lists.Split(topics, s.isInternal)
 	if len(internal) > 0 {
 		s.warn(m.pos, "Internal topics are left alone", "%s leaves out %s, which Kafka Streams fills from the input. To move such a topic, name it with %s.",
 			m.Label(), words.Some(internal), s.remedy("`topic`", "-topic"))

@@ -44,8 +44,7 @@ func (p *groupPlanner) undo(u *Undo) {
 		switch resumed := later.Undoes == entry.Run; {
 		case resumed && later.Outcome() == Done:
 			d := diag.Warningf(diag.Pos{}, "Already undone", "Run %s has undone run %s. To go forward again, undo %s.", later.Run, entry.Run, later.Run)
-			d.Address = p.id.Address()
-			p.undone = append(p.undone, d)
+			p.undone = append(p.undone, d.About(p.id.Address()))
 			return
 		case resumed && later.Outcome() == Partial:
 			// Configs that are back already need no change, so only the partitions are left out.

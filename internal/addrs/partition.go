@@ -7,10 +7,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"kplan/internal/words"
 )
 
 // MaxPartitions bounds the partition numbers that kplan accepts.
 const MaxPartitions = 1_000_000
+
+// MaxTopicLength is Kafka's limit on a topic's name.
+const MaxTopicLength = 249
+
+// IsTopicName reports whether Kafka allows a topic to have the name.
+func IsTopicName(name string) bool {
+	return name != "" && name != "." && name != ".." && len(name) <= MaxTopicLength && words.Plain(name, "._-")
+}
 
 // Partition is one partition of one topic.
 type Partition struct {

@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"kplan/internal/lists"
+	"kplan/internal/sets"
 )
 
 // Pattern is a name or an address as a user gives it: literal, or a glob with * and ?.
@@ -23,5 +26,16 @@ func (p Pattern) Select(names []string) []string {
 	}
 	wildcards := strings.NewReplacer(`\*`, ".*", `\?`, ".")
 	glob := regexp.MustCompile("(?s)^" + wildcards.Replace(regexp.QuoteMeta(strings.ToValidUTF8(string(p), "?"))) + "$")
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !glob.MatchString(name) })
+	return lists.Filter(names, glob.MatchString)
+}
+
+// SelectAll returns the names that any of the patterns means, and the patterns that mean none.
+func SelectAll(patterns []Pattern, names []string) (matched sets.Set[string], unmatched []string) {
+	for _, p := range patterns {
+		found := p.Select(names)
+		if matched.Add(found...); len(found) == 0 {
+			unmatched = append(unmatched, string(p))
+		}
+	}
+	return matched, unmatched
 }

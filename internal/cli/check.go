@@ -38,10 +38,10 @@ func runCheck(ctx context.Context, s *session, cmd *cli.Command, ws engine.Works
 	}
 	s.err.Diagnostics(c.Errors)
 	if cmd.Bool("json") {
-		return view.CheckJSON(s.Out, view.Check(*c))
+		return view.CheckJSON(s.Out, c)
 	}
 	s.err.Diagnostics(c.Warnings)
-	s.out.Check(view.Check(*c))
+	s.out.Check(c)
 	return nil
 }
 
@@ -49,5 +49,5 @@ func checkFailed(s *session, cmd *cli.Command, _ *plan.Plan, errs diag.Diagnosti
 	if !cmd.Bool("json") {
 		return nil
 	}
-	return view.CheckJSON(s.Out, view.Check{Errors: errs})
+	return view.CheckJSON(s.Out, &plan.Checked{Errors: errs})
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v3"
 
@@ -53,9 +52,9 @@ func (s *session) open(cmd *cli.Command, scope engine.Scope) (engine.Workspace, 
 		State:            desired.State{File: path(cmd, ledgerFile(cmd)), Topic: cmd.String("state-topic")},
 	}
 	say := view.Progress(s.Err)
-	settings.Throttled = func(time.Duration) { say("", "throttled by a quota on the cluster; waiting") }
+	settings.Notify.Throttled = func() { say("", "throttled by a quota on the cluster; waiting") }
 	if strings.EqualFold(os.Getenv("KPLAN_LOG"), "debug") {
-		settings.Debug = s.Err
+		settings.Notify.Debug = s.Err
 	}
 	return engine.Open(settings, scope)
 }

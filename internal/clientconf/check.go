@@ -75,18 +75,13 @@ func (p property) String() string {
 	return p.name + " (" + p.Value + " by default)"
 }
 
+// errorf and warningf name the group, since with for_each one line stands for many.
 func (c *checker) errorf(pos diag.Pos, summary, detail string, args ...any) {
-	c.diags = append(c.diags, about(c.group, diag.Errorf(pos, summary, detail, args...)))
+	c.diags = append(c.diags, diag.Errorf(pos, summary, detail, args...).About(c.group.Address()))
 }
 
 func (c *checker) warningf(pos diag.Pos, summary, detail string, args ...any) {
-	c.diags = append(c.diags, about(c.group, diag.Warningf(pos, summary, detail, args...)))
-}
-
-// about names the group, since with for_each one line stands for many.
-func about(g *desired.Group, d diag.Diagnostic) diag.Diagnostic {
-	d.Address = g.Address()
-	return d
+	c.diags = append(c.diags, diag.Warningf(pos, summary, detail, args...).About(c.group.Address()))
 }
 
 func (c *checker) isJava() bool { return c.group.Client.Library != desired.Librdkafka }

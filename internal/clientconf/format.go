@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 
 	"kplan/internal/desired"
+	"kplan/internal/words"
 )
 
 // Format is a kind of file that Render writes.
@@ -87,7 +88,7 @@ func appendEscaped(out []byte, text, special string) []byte {
 // encodePlain writes the key=value lines of librdkafka's tools, which have no escapes.
 func encodePlain(entries []entry, refuse refusal) (out []byte) {
 	for _, e := range entries {
-		if !onlyWordsAnd(e.name, "._-") || strings.ContainsAny(e.Value, "\r\n\x00") || strings.TrimSpace(e.Value) != e.Value {
+		if !words.Plain(e.name, "._-") || strings.ContainsAny(e.Value, "\r\n\x00") || strings.TrimSpace(e.Value) != e.Value {
 			refuse(e, "librdkafka's files have no way to write a line break, white space around a value or an odd name; use json")
 		}
 		out = fmt.Appendf(out, "%s=%s\n", e.name, e.Value)
@@ -104,7 +105,7 @@ func variables(entries []entry, refuse refusal) (renamed []entry) {
 	for _, e := range entries {
 		variable := "KAFKA_" + envMarks.Replace(strings.ToUpper(e.name))
 		switch other, clash := taken[variable]; {
-		case !onlyWordsAnd(e.name, "._-"):
+		case !words.Plain(e.name, "._-"):
 			refuse(e, "its name has characters that a variable's cannot; use json")
 		case clash:
 			refuse(e, fmt.Sprintf("it and %q would both be %s; use json", other, variable))
@@ -121,19 +122,12 @@ func variables(entries []entry, refuse refusal) (renamed []entry) {
 func encodeEnv(variables []entry) (out []byte) {
 	for _, e := range variables {
 		value := e.Value
-		if !onlyWordsAnd(value, "._-,:/@%+=") {
+		if !words.Plain(value, "._-,:/@%+=") {
 			value = "'" + strings.ReplaceAll(value, "'", `'\''`) + "'"
 		}
 		out = fmt.Appendf(out, "%s=%s\n", e.name, value)
 	}
 	return out
-}
-
-// onlyWordsAnd reports whether the text has only ASCII letters, digits and the given marks.
-func onlyWordsAnd(text, marks string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(marks, r)
-	})
 }
 
 // encodeJSON writes every value as a string, so that a group called 007 or true keeps its name.

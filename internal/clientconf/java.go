@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 	"sync"
+
+	"kplan/internal/words"
 )
 
 const (
@@ -72,7 +74,7 @@ func pluginClass(className rule, inPackage string, shipped ...string) rule {
 	return func(value string) string {
 		simple, ours := strings.CutPrefix(value, inPackage)
 		if ours && isShipped(simple) != "" || !strings.Contains(value, ".") {
-			return "a class's full name, such as " + inPackage + alternatives(shipped)
+			return "a class's full name, such as " + inPackage + words.Either(shipped)
 		}
 		return className(value)
 	}

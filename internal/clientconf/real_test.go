@@ -129,7 +129,7 @@ func TestRealJavaConsumer(t *testing.T) {
 		t.Fatal(err)
 	}
 	render := func(t *testing.T, g *desired.Group) []byte {
-		file, diags := Render(g, Cluster{Brokers: []string{cluster.Addr()}}, Properties)
+		file, diags := Render(g, desired.Public{Brokers: []string{cluster.Addr()}}, Properties)
 		if diags != nil {
 			t.Fatal(diags)
 		}

@@ -17,23 +17,15 @@ type entry struct {
 	desired.Property
 }
 
-// Cluster is how a client reaches the brokers, credentials aside.
-type Cluster struct {
-	Brokers []string
-	// Protocol is a value of security.protocol, and Mechanism is empty without SASL.
-	Protocol  string
-	Mechanism desired.Mechanism
-}
-
 // Render writes the settings of g.Client, which Check has passed or which is nil, as a file that the
 // application loads. It adds the group's name, its protocol and the way to the cluster where the block
 // has none, and leaves out secrets with a warning. The file is nil if there is an error.
-func Render(g *desired.Group, cluster Cluster, f Format) ([]byte, diag.Diagnostics) {
+func Render(g *desired.Group, cluster desired.Public, f Format) ([]byte, diag.Diagnostics) {
 	client := cmp.Or(g.Client, &desired.Client{Library: desired.Java})
 	var diags diag.Diagnostics
 	report := func(d diag.Diagnostic) {
 		d.Pos.Source = "" // The line may hold a secret.
-		diags = append(diags, about(g, d))
+		diags = append(diags, d.About(g.Address()))
 	}
 	fail := func(pos diag.Pos, detail string, args ...any) {
 		report(diag.Errorf(pos, "Cannot render client settings", detail, args...))
@@ -50,7 +42,7 @@ func Render(g *desired.Group, cluster Cluster, f Format) ([]byte, diag.Diagnosti
 		if len(cluster.Brokers) == 0 {
 			fail(g.Pos, "No broker's address is known. Set bootstrap_servers in the cluster block, or bootstrap.servers in the client block.")
 		}
-		cluster.addTo(properties, client.Library, g.Pos)
+		addCluster(properties, cluster, client.Library, g.Pos)
 	}
 	if f == Spring && (client.Library == desired.Librdkafka || g.Type == addrs.ShareGroup) {
 		fail(g.Pos, "Spring Boot's settings are for the Java client's consumers and Kafka Streams, and this group is for neither. "+
@@ -89,8 +81,8 @@ func Render(g *desired.Group, cluster Cluster, f Format) ([]byte, diag.Diagnosti
 	return file, diags
 }
 
-// addTo sets the brokers, and the security that the properties leave open. PLAINTEXT is every client's default.
-func (c Cluster) addTo(properties map[string]desired.Property, library desired.Library, pos diag.Pos) {
+// addCluster sets the brokers, and the security that the properties leave open. PLAINTEXT is every client's default.
+func addCluster(properties map[string]desired.Property, c desired.Public, library desired.Library, pos diag.Pos) {
 	set := func(name, value string) { properties[name] = desired.Property{Value: value, Pos: pos} }
 	set("bootstrap.servers", strings.Join(c.Brokers, ","))
 	protocol := strings.ToUpper(cmp.Or(properties["security.protocol"].Value, c.Protocol))

@@ -10,7 +10,7 @@ import (
 	"kplan/internal/desired"
 )
 
-var brokers = Cluster{Brokers: []string{"a:9092", "b:9092"}, Protocol: "PLAINTEXT"}
+var brokers = desired.Public{Brokers: []string{"a:9092", "b:9092"}, Protocol: "PLAINTEXT"}
 
 func TestRender(t *testing.T) {
 	bare := &desired.Group{GroupID: addrs.GroupID{Name: "007"}, Protocol: addrs.KIP848}
@@ -72,7 +72,7 @@ func TestRenderCarriesSecurity(t *testing.T) {
 		{group(desired.Librdkafka, "sasl.mechanisms=GSSAPI"), "PLAIN", "sasl.mechanisms=GSSAPI security.protocol=SASL_SSL"},
 		{group(desired.Librdkafka), "AWS_MSK_IAM", "sasl.mechanism=OAUTHBEARER security.protocol=SASL_SSL"},
 	} {
-		file, diags := Render(c.group, Cluster{Brokers: brokers.Brokers, Protocol: "SASL_SSL", Mechanism: c.mechanism}, Properties)
+		file, diags := Render(c.group, desired.Public{Brokers: brokers.Brokers, Protocol: "SASL_SSL", Mechanism: c.mechanism}, Properties)
 		if _, got, _ := strings.Cut(string(file), "group.id=billing"); strings.Join(strings.Fields(got), " ") != c.want || diags != nil {
 			t.Errorf("got %q and %v, want %q", file, diags, c.want)
 		}
@@ -112,11 +112,11 @@ func TestRenderLeavesOutSecrets(t *testing.T) {
 func TestRenderRefusesWhatWouldBeMisread(t *testing.T) {
 	for _, c := range []struct {
 		group   *desired.Group
-		brokers Cluster
+		brokers desired.Public
 		format  Format
 		want    string
 	}{
-		{group(desired.Java), Cluster{}, JSON, "No broker's address"},
+		{group(desired.Java), desired.Public{}, JSON, "No broker's address"},
 		{&desired.Group{GroupID: addrs.GroupID{Name: "billing "}}, brokers, JSON, "another group"},
 		{group(desired.Librdkafka, "ssl.ca.pem=one\ntwo"), brokers, Properties, "line break"},
 		{group(desired.Java, "$(date)=1"), brokers, Env, "its name has characters"},

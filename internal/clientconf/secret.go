@@ -3,6 +3,8 @@ package clientconf
 import (
 	"slices"
 	"strings"
+
+	"kplan/internal/lazy"
 )
 
 // IsSecret reports whether a property's value is a credential. It goes by the words in the name,
@@ -21,7 +23,7 @@ func IsSecret(property string) bool {
 	}, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
 
-var secretValue = pattern(`://[^/@\s]*:[^/\s]*@|PRIVATE KEY-----`)
+var secretValue = lazy.Regexp(`://[^/@\s]*:[^/\s]*@|PRIVATE KEY-----`)
 
 // holdsSecret also finds a private key, or a password in a URL, under a harmless name.
 func holdsSecret(name, value string) bool { return IsSecret(name) || secretValue().MatchString(value) }

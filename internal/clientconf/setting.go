@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"kplan/internal/desired"
+	"kplan/internal/lazy"
+	"kplan/internal/lists"
+	"kplan/internal/words"
 )
 
 // A rule judges one value. It returns "" for a good one, and otherwise what the setting takes, in
@@ -57,7 +58,7 @@ func exactly(choices ...string) rule {
 		if slices.Contains(choices, value) {
 			return ""
 		}
-		return alternatives(choices)
+		return words.Either(choices)
 	}
 }
 
@@ -67,16 +68,8 @@ func oneOf(choices ...string) rule {
 		if slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(choice, value) }) {
 			return ""
 		}
-		return alternatives(choices)
+		return words.Either(choices)
 	}
-}
-
-func alternatives(choices []string) string {
-	last := len(choices) - 1
-	if last == 0 {
-		return choices[0]
-	}
-	return strings.Join(choices[:last], ", ") + " or " + choices[last]
 }
 
 // listOf takes items between commas, or nothing.
@@ -95,20 +88,11 @@ func items(list string) []string {
 	if list == "" {
 		return nil
 	}
-	all := strings.Split(list, ",")
-	for i := range all {
-		all[i] = strings.TrimSpace(all[i])
-	}
-	return all
-}
-
-// pattern compiles on first use, to keep it out of kplan's start-up.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
+	return lists.Map(strings.Split(list, ","), strings.TrimSpace)
 }
 
 func matching(expr, want string) rule {
-	compiled := pattern(`^(?:` + expr + `)$`)
+	compiled := lazy.Regexp(`^(?:` + expr + `)$`)
 	return func(value string) string {
 		if compiled().MatchString(value) {
 			return ""

@@ -22,6 +22,15 @@ type Cluster struct {
 	Pos   diag.Pos
 }
 
+// Public is what any client of a cluster must know, whatever its own credentials.
+type Public struct {
+	Brokers []string
+	// Protocol is a value of security.protocol.
+	Protocol string
+	// Mechanism is empty without SASL.
+	Mechanism Mechanism
+}
+
 // TLS is a tls block. An empty one turns TLS on, verified against the system's roots.
 type TLS struct {
 	CAFile, CertFile, KeyFile string

@@ -3,6 +3,7 @@ package desired
 
 import (
 	"cmp"
+	"slices"
 
 	"kplan/internal/addrs"
 	"kplan/internal/diag"
@@ -29,6 +30,17 @@ type Config struct {
 	// Broken holds the groups that have an error, and so are left out of Groups. It is nil unless
 	// every error lies within these groups, so that the rest of the Config is whole.
 	Broken sets.Set[addrs.GroupID]
+}
+
+// Group returns the group with the id, or nil. A nil Config has none.
+func (c *Config) Group(id addrs.GroupID) *Group {
+	if c == nil {
+		return nil
+	}
+	if i, found := slices.BinarySearchFunc(c.Groups, id, (*Group).Compare); found {
+		return c.Groups[i]
+	}
+	return nil
 }
 
 // Limits bounds the offsets that one apply may skip or replay in one group. Nil is no bound.

@@ -33,15 +33,11 @@ func Select(groups []*Group, s Selection) (Selected, diag.Diagnostics) {
 		}
 	}
 	var diags diag.Diagnostics
-	resolve := func(flag string, patterns []addrs.Pattern) (matched sets.Set[string]) {
-		for _, p := range patterns {
-			found := p.Select(addresses)
-			if len(found) == 0 {
-				diags = append(diags, diag.Errorf(diag.Pos{}, "Unknown address",
-					"%s %q matches no group or reset in the files.%s Addresses look like billing, billing/INC-4211 and old:billing.",
-					flag, p, words.DidYouMean(string(p), addresses)))
-			}
-			matched.Add(found...)
+	resolve := func(flag string, patterns []addrs.Pattern) sets.Set[string] {
+		matched, unmatched := addrs.SelectAll(patterns, addresses)
+		for _, p := range unmatched {
+			diags = append(diags, diag.Errorf(diag.Pos{}, "Unknown address",
+				"%s %q matches no group or reset in the files.%s Addresses look like billing, billing/INC-4211 and old:billing.", flag, p, words.DidYouMean(p, addresses)))
 		}
 		return matched
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"kplan/internal/lists"
 )
 
 // Pos is a place in an input file. The zero Pos is no place: the input came from flags.
@@ -57,6 +59,12 @@ func Warningf(pos Pos, summary, detail string, args ...any) Diagnostic {
 	return Diagnostic{Severity: Warning, Summary: summary, Detail: fmt.Sprintf(detail, args...), Pos: pos}
 }
 
+// About returns the finding with the address of a group or a reset.
+func (d Diagnostic) About(address string) Diagnostic {
+	d.Address = address
+	return d
+}
+
 // Diagnostics is a list of findings, reported all at once. Use Err to return it as an error.
 type Diagnostics []Diagnostic
 
@@ -67,14 +75,7 @@ func (ds Diagnostics) HasErrors() bool {
 
 // Split separates the errors from the warnings.
 func (ds Diagnostics) Split() (errs, warnings Diagnostics) {
-	for _, d := range ds {
-		if d.Severity == Error {
-			errs = append(errs, d)
-		} else {
-			warnings = append(warnings, d)
-		}
-	}
-	return errs, warnings
+	return lists.Split(ds, func(d Diagnostic) bool { return d.Severity == Error })
 }
 
 // Err returns the list if it holds an error, and nil otherwise.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"kplan/internal/kafka/endpoint"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -68,7 +70,7 @@ func (c *Client) Expect(topic string, partitions int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.sole != nil && b.topics[topic] == nil {
-		b.topics[topic] = &Topic{Leaders: slices.Repeat([]Broker{{b.sole.NodeID, addressOf(*b.sole)}}, partitions)}
+		b.topics[topic] = &Topic{Leaders: slices.Repeat([]Broker{{b.sole.NodeID, endpoint.AddressOf(*b.sole)}}, partitions)}
 	}
 }
 

@@ -22,18 +22,13 @@ import (
 type Client struct {
 	// Admin is the same cluster through kadm.
 	Admin *kadm.Client
-	// Throttled, if set before the first request, is told of each pause that a quota imposes.
-	Throttled func(time.Duration)
 
 	endpoint *endpoint.Endpoint
 	onlyID   string
 	routed   *kgo.Client
 	// producer is apart from routed because a kgo.Client opens its connections to a broker in turn.
-	producer  func() (*kgo.Client, error)
-	contacts  contacts
-	bootstrap bootstrap
-	// gates holds a *gate for each address.
-	gates        sync.Map
+	producer     func() (*kgo.Client, error)
+	bootstrap    bootstrap
 	scanPrepared sync.Once
 	// beforeAppend runs something that must end before the first Append begins, or not at all.
 	beforeAppend sync.Once
@@ -49,7 +44,7 @@ type Client struct {
 // a cluster with another id is refused.
 func Open(e *endpoint.Endpoint, onlyID string) (*Client, error) {
 	c := &Client{endpoint: e, onlyID: onlyID, lines: map[lineKey]*Line{}, coordinators: map[string]Broker{}}
-	c.contacts.client, c.bootstrap.decided = c, make(chan struct{})
+	c.bootstrap.decided = make(chan struct{})
 	c.producer = sync.OnceValues(func() (*kgo.Client, error) { return c.open(producerOptions()...) })
 	var err error
 	c.routed, err = c.open(kgo.RetryTimeout(shortPatience))
@@ -59,8 +54,8 @@ func Open(e *endpoint.Endpoint, onlyID string) (*Client, error) {
 
 // Options returns what any franz-go client of this cluster needs. The caller may append to it.
 func (c *Client) Options() []kgo.Opt {
-	return append(c.endpoint.Options(), kgo.Dialer(c.dial),
-		kgo.SeedBrokers(c.endpoint.Brokers()...), kgo.ClientID("kplan"), kgo.DisableClientMetrics(), kgo.WithHooks(&c.contacts),
+	return append(c.endpoint.Options(),
+		kgo.SeedBrokers(c.endpoint.Brokers()...), kgo.ClientID("kplan"), kgo.DisableClientMetrics(),
 		kgo.RetryBackoffFn(func(tries int) time.Duration { return min(20*time.Millisecond<<min(tries, 5), 400*time.Millisecond) }))
 }
 
@@ -92,9 +87,9 @@ func (c *Client) Close() {
 func (c *Client) Sharded(ctx context.Context, req kmsg.Request) []kgo.ResponseShard {
 	shards := c.route(ctx, req)
 	for i, shard := range shards {
-		shards[i].Err = c.explain(ctx, addressOf(shard.Meta), req, shard.Err)
+		shards[i].Err = c.explain(ctx, endpoint.AddressOf(shard.Meta), req, shard.Err)
 		if described, ok := shard.Resp.(*kmsg.DescribeGroupsResponse); ok && shard.Err == nil {
-			c.noteCoordinator(Broker{shard.Meta.NodeID, addressOf(shard.Meta)}, described)
+			c.noteCoordinator(Broker{shard.Meta.NodeID, endpoint.AddressOf(shard.Meta)}, described)
 		}
 	}
 	return shards
@@ -107,19 +102,10 @@ func (c *Client) Any() kmsg.Requestor { return anyBroker{c} }
 type anyBroker struct{ *Client }
 
 func (c anyBroker) Request(ctx context.Context, req kmsg.Request) (resp kmsg.Response, err error) {
-	try := func() error {
+	err = c.Insist(ctx, func() error {
 		shard := c.Sharded(ctx, req)[0]
 		resp = shard.Resp
 		return shard.Err
-	}
-	tries := 0
-	err = c.Insist(ctx, func() error {
-		tries++
-		return try()
 	})
-	// One try at a hung broker can use up all the patience. The next goes to another.
-	if tries == 1 && IsUnreachable(err) && c.contacts.anyAnswered() {
-		err = c.Insist(ctx, try)
-	}
 	return resp, err
 }

@@ -1,11 +1,15 @@
 package kafka
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kplan/internal/acl"
@@ -111,3 +115,24 @@ func (u *Unreachable) Error() string {
 }
 
 func (u *Unreachable) Unwrap() error { return u.Err }
+
+// explain turns the error of a request into Unsupported or Unreachable, where it is one of those.
+// The address may be empty.
+func (c *Client) explain(ctx context.Context, address string, req kmsg.Request, err error) error {
+	if err == nil {
+		return nil
+	}
+	address = cmp.Or(address, c.endpoint.Blamed())
+	err = c.endpoint.Diagnose(address, err)
+	_, faulty := errors.AsType[*endpoint.Fault](err)
+	// franz-go exports neither of the two errors that are known here by their words.
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case strings.HasPrefix(err.Error(), "broker is too old"):
+		return &Unsupported{Address: address, Request: kmsg.Key(req.Key())}
+	case faulty, kgo.IsRetryableBrokerErr(err), err.Error() == "unknown broker":
+		return &Unreachable{Address: address, Err: err}
+	}
+	return err
+}

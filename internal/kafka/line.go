@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"kplan/internal/kafka/endpoint"
+
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -58,7 +60,7 @@ func (c *Client) NewLine(address, clientID string) *Line {
 
 // Line returns a shared line.
 func (c *Client) Line(address string, lane Lane) *Line {
-	if sole, _ := c.bootstrap.state(); lane == MainLane && sole != nil && addressOf(*sole) == address {
+	if sole, _ := c.bootstrap.state(); lane == MainLane && sole != nil && endpoint.AddressOf(*sole) == address {
 		return &Line{owner: c, address: address, broker: c.routed.SeedBrokers()[0]}
 	}
 	c.mu.Lock()

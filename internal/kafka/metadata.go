@@ -11,6 +11,7 @@ import (
 
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
+	"kplan/internal/kafka/endpoint"
 )
 
 // OffsetsTopic holds the groups. The leader of each of its partitions coordinates some of them.
@@ -26,7 +27,7 @@ type Broker struct {
 }
 
 func brokerAt(id int32, host string, port int32) Broker {
-	return Broker{id, addressOf(kgo.BrokerMetadata{Host: host, Port: port})}
+	return Broker{id, endpoint.AddressOf(kgo.BrokerMetadata{Host: host, Port: port})}
 }
 
 type clusterInfo struct {

@@ -85,8 +85,12 @@ func retry[K comparable](ctx context.Context, c *Client, keys []K, patience time
 // Insist calls try until it succeeds or its error is not worth waiting out.
 func (c *Client) Insist(ctx context.Context, try func() error) (err error) {
 	began := time.Now()
-	for range work.Tries(ctx, longPatience) {
-		if err = try(); time.Since(began) >= c.patienceFor(err, longPatience) {
+	for nth := range work.Tries(ctx, longPatience) {
+		err = try()
+		if nth == 0 && IsUnreachable(err) && c.endpoint.Served() {
+			began = time.Now() // One try at a hung broker can use up all the patience. The next goes to another.
+		}
+		if time.Since(began) >= c.patienceFor(err, longPatience) {
 			break
 		}
 	}
@@ -99,7 +103,7 @@ func (c *Client) patienceFor(err error, patience time.Duration) time.Duration {
 		return 0
 	}
 	if unreachable, ok := errors.AsType[*Unreachable](err); ok {
-		return c.contacts.patience(unreachable.Address)
+		return c.endpoint.Patience(unreachable.Address, shortPatience, longPatience)
 	}
 	switch {
 	case errors.Is(err, ErrNoLeader) && patience == shortPatience:

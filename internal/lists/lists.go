@@ -30,3 +30,15 @@ func GroupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
 	}
 	return groups
 }
+
+// Split returns the items that pass a test, and the others.
+func Split[T any](items []T, test func(T) bool) (passed, others []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		} else {
+			others = append(others, item)
+		}
+	}
+	return passed, others
+}

@@ -28,6 +28,8 @@ import (
 // lab is a fake cluster of three brokers. Its topic "t" has three partitions of ten records, one on each
 // broker, and each of its groups has committed offset 4 on them all.
 type lab struct {
+	// notices counts the pauses that a quota has imposed.
+	notices atomic.Int32
 	*testing.T
 	fake   *kfake.Cluster
 	client *kafka.Client
@@ -58,7 +60,7 @@ func newLab(t *testing.T, options ...kfake.Opt) *lab {
 }
 
 func (l *lab) connect(addresses ...string) {
-	e, err := endpoint.New(desired.Cluster{BootstrapServers: addresses}, endpoint.Options{})
+	e, err := endpoint.New(desired.Cluster{BootstrapServers: addresses}, endpoint.Options{Throttled: func() { l.notices.Add(1) }})
 	l.must(err)
 	l.client, err = kafka.Open(e, "")
 	l.must(err)
@@ -250,8 +252,7 @@ func TestEmptyFetchesAreWaitedOut(t *testing.T) {
 	for name, throttle := range map[string]int32{"a quota": 50, "tiered storage": 0} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
-			var asked, notices atomic.Int32
-			l.client.Throttled = func(time.Duration) { notices.Add(1) }
+			var asked atomic.Int32
 			answer(l, kmsg.Fetch, func(req *kmsg.FetchRequest, resp *kmsg.FetchResponse) bool {
 				if resp.ThrottleMillis = throttle; throttle == 0 {
 					resp.Topics = []kmsg.FetchResponseTopic{{TopicID: req.Topics[0].TopicID, Partitions: []kmsg.FetchResponseTopicPartition{{HighWatermark: 10}}}}
@@ -260,8 +261,8 @@ func TestEmptyFetchesAreWaitedOut(t *testing.T) {
 			})
 			at := snapshot.Read{Position: addrs.Position{Partition: partition(0), Offset: 5}}
 			found := l.read(snapshot.Lookups{Records: sets.Of(at)}).Records[at]
-			if found.Err != nil || found.Offset != 5 || (notices.Load() > 0) != (throttle > 0) {
-				t.Errorf("found %+v, with %d notices", found, notices.Load())
+			if found.Err != nil || found.Offset != 5 || (l.notices.Load() > 0) != (throttle > 0) {
+				t.Errorf("found %+v, with %d notices", found, l.notices.Load())
 			}
 		})
 	}

@@ -6,13 +6,15 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+
+	"kplan/internal/lazy"
 )
 
 // formatVersion is the version that WriteJSON writes, and the newest that Parse reads.
 const formatVersion = 1
 
 // opensJSON tells JSON from a title, or a group's name, that starts with a bracket.
-var opensJSON = pattern(`^\s*(\[\s*($|[{\[\]"])|\{\s*($|["'}]))`)
+var opensJSON = lazy.Regexp(`^\s*(\[\s*($|[{\[\]"])|\{\s*($|["'}]))`)
 
 // value is a piece of valid JSON, with its key if it is in an object. It keeps what decoding into a
 // struct would hide: the line, a repeated key and a number's spelling.

@@ -93,7 +93,7 @@ func mayBeTheOffset(name string) bool {
 // fold keeps only letters and digits, which makes "CURRENT-OFFSET", "Current offset" and "currentOffset" equal.
 func fold(name string) string {
 	return strings.Map(func(r rune) rune {
-		if !isAlphanumeric(r) {
+		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			return -1
 		}
 		return unicode.ToLower(r)

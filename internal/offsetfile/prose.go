@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"kplan/internal/lazy"
 )
 
 // maxStrays bounds the lines of a title.
@@ -19,9 +21,9 @@ type strayLine struct {
 
 var (
 	// twoNumbers finds what may be a partition and its offset, whatever the separator.
-	twoNumbers = pattern(`(^|[\s;,|"])\d+[\s;,|"]+\d+($|[\s;,|"])`)
+	twoNumbers = lazy.Regexp(`(^|[\s;,|"])\d+[\s;,|"]+\d+($|[\s;,|"])`)
 	// toolMessage matches what the Java tools print among their rows, also as a spreadsheet's cell.
-	toolMessage = pattern(`^[\t;,| "]*((Error|Warn|Warning):.*?|.*' has no active members\.)[\t;,| "]*$`)
+	toolMessage = lazy.Regexp(`^[\t;,| "]*((Error|Warn|Warning):.*?|.*' has no active members\.)[\t;,| "]*$`)
 )
 
 func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }

@@ -7,15 +7,11 @@
 package offsetfile
 
 import (
-	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"kplan/internal/diag"
 	"kplan/internal/target"
+	"kplan/internal/textfile"
 )
 
 // The limits on one file.
@@ -26,12 +22,7 @@ const (
 
 // Read parses the file at path, which may be a pipe.
 func Read(path string) (*target.Rows, diag.Diagnostics) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	data, err := textfile.Head(path, MaxBytes)
 	if err != nil {
 		return nil, unreadable(path, err)
 	}
@@ -44,11 +35,10 @@ func Parse(name string, data []byte) (*target.Rows, diag.Diagnostics) {
 	if len(data) > MaxBytes {
 		return nil, tooLarge(name)
 	}
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	text, err := textfile.Decode(data)
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
-	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
 	if strings.Contains(text, "\x00") {
 		return nil, diag.Diagnostics{diag.Errorf(diag.Pos{File: name}, "Offsets file is not text",
 			"It holds NUL bytes, as a workbook does, or UTF-16 without a byte-order mark. Save it as CSV in UTF-8.")}

@@ -4,14 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lazy"
 	"kplan/internal/target"
+	"kplan/internal/words"
 )
 
 // noCommit is the offset of a row that shows noValue, as the Java tools' tables do.
@@ -19,8 +19,6 @@ const (
 	noCommit int64 = math.MinInt64
 	noValue        = "-"
 )
-
-const maxTopicLength = 249
 
 // slot is one partition of one group. The group is empty where the file names none.
 type slot struct {
@@ -69,9 +67,9 @@ func (l layout) row(cells []string) (row, error) {
 	if !utf8.ValidString(r.group) {
 		return row{}, fmt.Errorf("the group %q is not UTF-8; save the file as CSV in UTF-8", excerpt(r.group))
 	}
-	if len(r.Topic) > maxTopicLength || !isPlain(r.Topic) {
+	if len(r.Topic) > addrs.MaxTopicLength || !words.Plain(r.Topic, "._-") {
 		return row{}, fmt.Errorf("%q is not a topic's name, which has up to %d letters, digits, dots, dashes and underscores",
-			excerpt(r.Topic), maxTopicLength)
+			excerpt(r.Topic), addrs.MaxTopicLength)
 	}
 	number, err := parseNumber(partitionColumn, cell(partitionColumn))
 	if err != nil {
@@ -88,30 +86,14 @@ func (l layout) row(cells []string) (row, error) {
 	return r, err
 }
 
-// isPlain reports whether a name has only the characters that Kafka allows in a topic's.
-func isPlain(name string) bool {
-	return !strings.ContainsFunc(name, func(r rune) bool {
-		return !isAlphanumeric(r) && r != '.' && r != '_' && r != '-'
-	})
-}
-
-func isAlphanumeric(r rune) bool {
-	return '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-}
-
 func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
-
-// pattern compiles on first use, to keep it out of kplan's start-up.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // The ways in which spreadsheets write a whole number. The first two mean one number in every locale.
 var (
-	zeroFraction = pattern(`^\d{1,15}[.,]00?$`)
-	grouped      = pattern(`^[1-9]\d{0,2}((,\d{3}){2,}|(\.\d{3}){2,}|(['’\x{A0}\x{202F}]\d{3})+)$`)
-	ambiguous    = pattern(`^\d{1,3}[., ]\d{3}$`)
-	scientific   = pattern(`^\d+([.,]\d+)?[eE][+-]?\d+$`)
+	zeroFraction = lazy.Regexp(`^\d{1,15}[.,]00?$`)
+	grouped      = lazy.Regexp(`^[1-9]\d{0,2}((,\d{3}){2,}|(\.\d{3}){2,}|(['’\x{A0}\x{202F}]\d{3})+)$`)
+	ambiguous    = lazy.Regexp(`^\d{1,3}[., ]\d{3}$`)
+	scientific   = lazy.Regexp(`^\d+([.,]\d+)?[eE][+-]?\d+$`)
 )
 
 // parseNumber reads a partition or an offset, in any spelling that can mean only one number.

@@ -3,11 +3,12 @@ package offsetfile
 import (
 	"strings"
 
+	"kplan/internal/lazy"
 	"kplan/internal/target"
 )
 
 // opensCheckpoint matches a file from the offsets folder of a Spark checkpoint: a version, then JSON.
-var opensCheckpoint = pattern(`^\s*[vV]\d+[ \t]*\n\s*\{`)
+var opensCheckpoint = lazy.Regexp(`^\s*[vV]\d+[ \t]*\n\s*\{`)
 
 // readCheckpoint reads the version, the batch's metadata, and then a line for each of the query's sources.
 func (c *collector) readCheckpoint() {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"kplan/internal/addrs"
+	"kplan/internal/words"
 )
 
 // Commit is one group's committed offset on one partition.
@@ -34,7 +35,7 @@ func WriteCSV(w io.Writer, commits []Commit, withGroup bool) error {
 			return fmt.Errorf("the name of group %q cannot be written in CSV; export as JSON, with -format=json", c.Group)
 		case strings.ContainsAny(c.Group[:1], "=+-@"):
 			return fmt.Errorf("a spreadsheet would run the name of group %q as a formula; export as JSON, with -format=json", c.Group)
-		case isPlain(c.Group):
+		case words.Plain(c.Group, "._-"):
 			out = fmt.Appendf(out, "%s,", c.Group)
 		default:
 			// encoding/csv would leave a leading # or a trailing space bare, and readers drop those.

@@ -4,25 +4,20 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"kplan/internal/lazy"
 )
 
 // ErrNotATime is wrapped by ParseTime for text that does not even look like a date.
 var ErrNotATime = errors.New("not a time")
 
-// pattern compiles on first use, to keep it out of kplan's start-up.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
 var (
-	looksLikeDate = pattern(`^\d{4}-\d\d-\d\d`)
-	namedUTC      = pattern(`(\+00:?00)?(UTC|GMT)$`)
-	zoneless      = pattern(`^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d([.,]\d+)?)?)?$`)
+	looksLikeDate = lazy.Regexp(`^\d{4}-\d\d-\d\d`)
+	namedUTC      = lazy.Regexp(`(\+00:?00)?(UTC|GMT)$`)
+	zoneless      = lazy.Regexp(`^\d{4}-\d\d-\d\d(T\d\d:\d\d(:\d\d([.,]\d+)?)?)?$`)
 )
 
 // millisDigits is the length from which a time since 1970 is in milliseconds, not seconds.
@@ -89,8 +84,8 @@ const (
 // Both forms capture weeks, days, hours, minutes, seconds and then, if they have them, milliseconds.
 var (
 	durationUnits = []time.Duration{7 * day, day, time.Hour, time.Minute, time.Second, time.Millisecond}
-	shortDuration = pattern(strings.ReplaceAll(`^(?:#w)?(?:#d)?(?:#h)?(?:#m)?(?:#s)?(?:#ms)?$`, "#", amount))
-	isoDuration   = pattern(strings.ReplaceAll(`(?i)^P(?:#W)?(?:#D)?(?:T(?:#H)?(?:#M)?(?:#S)?)?$`, "#", amount))
+	shortDuration = lazy.Regexp(strings.ReplaceAll(`^(?:#w)?(?:#d)?(?:#h)?(?:#m)?(?:#s)?(?:#ms)?$`, "#", amount))
+	isoDuration   = lazy.Regexp(strings.ReplaceAll(`(?i)^P(?:#W)?(?:#D)?(?:T(?:#H)?(?:#M)?(?:#S)?)?$`, "#", amount))
 )
 
 // ParseDuration reads a positive duration such as "2h", "1d12h" or "PT2H". A day is 24 hours.

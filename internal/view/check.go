@@ -4,21 +4,13 @@ import (
 	"fmt"
 	"io"
 
-	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 	"kplan/plan"
 )
 
-// Check is what `kplan check` found.
-type Check struct {
-	Clusters                   []plan.Reached
-	Findings, Warnings, Errors diag.Diagnostics
-	Unverified                 []plan.Unverified
-	Groups                     int
-}
-
 // Check writes the findings, and what could not be verified.
-func (p *Printer) Check(c Check) {
+func (p *Printer) Check(c *plan.Checked) {
 	p.clusters(c.Clusters)
 	p.Diagnostics(c.Findings)
 	p.unverified(c.Unverified)
@@ -33,7 +25,7 @@ func (p *Printer) Check(c Check) {
 }
 
 // CheckJSON writes the result of check.
-func CheckJSON(w io.Writer, c Check) error {
+func CheckJSON(w io.Writer, c *plan.Checked) error {
 	return writeJSON(w, struct {
 		document
 		OK         bool              `json:"ok"`
@@ -59,17 +51,9 @@ func (p *Printer) unverified(all []plan.Unverified) {
 }
 
 func unverifiedLines(all []plan.Unverified) (lines []string) {
-	var kinds []plan.Unverified
-	addresses := map[plan.Unverified][]string{}
-	for _, u := range all {
-		kind := plan.Unverified{What: u.What, Why: u.Why}
-		if addresses[kind] == nil {
-			kinds = append(kinds, kind)
-		}
-		addresses[kind] = append(addresses[kind], u.Address)
-	}
-	for _, kind := range kinds {
-		lines = append(lines, fmt.Sprintf("Unverified, as %s: the %s of %s.", kind.Why, kind.What, words.Some(addresses[kind])))
+	for _, alike := range lists.GroupBy(all, func(u plan.Unverified) [2]string { return [2]string{u.What, u.Why} }) {
+		addresses := lists.Map(alike, func(u plan.Unverified) string { return u.Address })
+		lines = append(lines, fmt.Sprintf("Unverified, as %s: the %s of %s.", alike[0].Why, alike[0].What, words.Some(addresses)))
 	}
 	return lines
 }

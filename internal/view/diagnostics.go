@@ -113,17 +113,12 @@ func jsonDiagnostics(all diag.Diagnostics) []jsonDiagnostic {
 
 // ValidateJSON writes the result of validate.
 func ValidateJSON(w io.Writer, all diag.Diagnostics) error {
-	errs := 0
-	for _, d := range all {
-		if d.Severity == diag.Error {
-			errs++
-		}
-	}
+	errs, warnings := all.Split()
 	return writeJSON(w, struct {
 		document
 		Valid       bool             `json:"valid"`
 		Errors      int              `json:"error_count"`
 		Warnings    int              `json:"warning_count"`
 		Diagnostics []jsonDiagnostic `json:"diagnostics"`
-	}{version1, errs == 0, errs, len(all) - errs, jsonDiagnostics(all)})
+	}{version1, len(errs) == 0, len(errs), len(warnings), jsonDiagnostics(all)})
 }

@@ -93,11 +93,8 @@ func hidden(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }
 
 // ShellWord quotes an argument for a POSIX shell, where it needs that.
 func ShellWord(word string) string {
-	plain := func(r rune) bool {
-		return r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("_-+.,:/@=", r))
-	}
 	switch {
-	case word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !plain(r) }):
+	case word != "" && words.Plain(word, "_-+.,:/@="):
 		return word
 	case strings.ContainsFunc(word, hidden):
 		return "$'" + Safe(strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(word)) + "'"

@@ -2,6 +2,7 @@ package words
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,33 +10,25 @@ import (
 	"github.com/agext/levenshtein"
 )
 
+// maxSuggested is the longest name, in bytes, for which near ones are sought.
+const maxSuggested = 256
+
 // DidYouMean returns a sentence, with a leading space, that offers up to three of the known names
 // that are close to the given one. It returns "" when none is close.
-func DidYouMean(given string, known []string) string {
-	type candidate struct {
-		name     string
-		distance int
-	}
-	var near []candidate
-	folded := strings.ToLower(given)
-	limit := min(3, 1+len(given)/4)
+func DidYouMean[Name ~string](given Name, known []Name) string {
+	distances := map[string]int{}
+	folded, limit := strings.ToLower(string(given)), min(3, 1+len(given)/4)
 	for _, name := range known {
-		if name == given || max(len(name)-len(given), len(given)-len(name)) > limit {
+		if name == given || len(given) > maxSuggested || max(len(name)-len(given), len(given)-len(name)) > limit {
 			continue
 		}
-		if d := levenshtein.Distance(folded, strings.ToLower(name), nil); d <= limit {
-			near = append(near, candidate{name, d})
+		if d := levenshtein.Distance(folded, strings.ToLower(string(name)), nil); d <= limit {
+			distances[strconv.Quote(string(name))] = d
 		}
 	}
-	if len(near) == 0 {
+	if len(distances) == 0 {
 		return ""
 	}
-	slices.SortFunc(near, func(a, b candidate) int {
-		return cmp.Or(a.distance-b.distance, strings.Compare(a.name, b.name))
-	})
-	var quoted []string
-	for _, c := range near[:min(3, len(near))] {
-		quoted = append(quoted, strconv.Quote(c.name))
-	}
-	return " Did you mean " + strings.Join(quoted, " or ") + "?"
+	near := slices.SortedFunc(maps.Keys(distances), func(a, b string) int { return cmp.Or(distances[a]-distances[b], strings.Compare(a, b)) })
+	return " Did you mean " + strings.Join(near[:min(len(near), 3)], " or ") + "?"
 }

@@ -8,9 +8,12 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka/endpoint/clientfile"
+	"kplan/internal/words"
 )
 
 // bootstrap returns the cluster's addresses, or else the file's, each once.
@@ -59,12 +62,16 @@ func parseAddress(given, defaultPort string) (string, bool) {
 }
 
 func validHost(host string) bool {
-	if _, err := netip.ParseAddr(host); err == nil {
-		return true
+	_, err := netip.ParseAddr(host)
+	return err == nil || host != "" && words.Plain(host, ".-_")
+}
+
+// AddressOf returns host:port, or "" for a request that reached no broker.
+func AddressOf(b kgo.BrokerMetadata) string {
+	if b.Host == "" {
+		return ""
 	}
-	return host != "" && !strings.ContainsFunc(host, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".-_", r)
-	})
+	return net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port)))
 }
 
 // hostOf returns the host of a host:port address.

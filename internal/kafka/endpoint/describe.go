@@ -5,23 +5,14 @@ import (
 	"kplan/internal/kafka/endpoint/clientfile"
 )
 
-// Public is what any client of a cluster must know, whatever its own credentials.
-type Public struct {
-	Brokers []string
-	// Protocol is a value of security.protocol.
-	Protocol string
-	// Mechanism is empty without SASL.
-	Mechanism desired.Mechanism
-}
-
 // Describe returns a cluster's public settings. It opens no key store and needs no credentials.
 // Every error is a diag.Diagnostics.
-func Describe(c desired.Cluster) (Public, error) {
+func Describe(c desired.Cluster) (desired.Public, error) {
 	file, diags := readFile(c)
 	if diags.HasErrors() {
-		return Public{}, diags
+		return desired.Public{}, diags
 	}
-	p := Public{Mechanism: file.Mechanism()}
+	p := desired.Public{Mechanism: file.Mechanism()}
 	if c.SASL != nil {
 		p.Mechanism = c.SASL.Mechanism
 	}

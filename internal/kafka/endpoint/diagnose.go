@@ -181,7 +181,7 @@ func (e *Endpoint) streamFault(at stage, err error) *Fault {
 	switch {
 	case silent && at == talking:
 		return fault(NoAnswer, "The broker did not answer in time. It may be overloaded.")
-	case silent && at == opening && !e.watch.served.Load():
+	case silent && at == opening && !e.Served():
 		return fault(NoAnswer, "The TLS handshake got no answer in time. If the listener has no TLS, remove the tls block. Or the broker is overloaded or %s.", brokerLimits)
 	case silent:
 		return fault(NoAnswer, "The connection opened, but no answer came in time. The broker may be overloaded or %s; or the port may not be Kafka's.", brokerLimits)
@@ -200,7 +200,7 @@ func (e *Endpoint) streamFault(at stage, err error) *Fault {
 // have been seen to work.
 func (e *Endpoint) suspectedSetting(at stage) string {
 	switch {
-	case e.watch.served.Load():
+	case e.Served():
 		return ""
 	case at == opening:
 		return "A listener without TLS does that: use the cluster's TLS port, or remove the tls block (in a properties file, SSL from security.protocol). "

@@ -10,10 +10,13 @@ import (
 )
 
 const (
-	// connectTimeout limits the attempt to connect, and then again the TLS handshake.
+	// connectTimeout limits the attempt to connect, then the TLS handshake, and then the first answer
+	// of a cluster whose address may well be wrong.
 	connectTimeout = 5 * time.Second
 	// busyTimeout replaces it for the handshake once the address is known not to be simply wrong.
 	busyTimeout = 10 * time.Second
+	// turnedAwayPause is how long a connection that the broker closed unanswered keeps its place among those being opened.
+	turnedAwayPause = time.Second
 )
 
 // errExposed stops a connection to a broker that the cluster named and the settings did not, where
@@ -22,16 +25,22 @@ var errExposed = errors.New("the login would send its secret unencrypted")
 
 // Dial is the dialer among Options. Its errors are Faults already, as only here are the address and the stage known.
 func (e *Endpoint) Dial(ctx context.Context, _, address string) (net.Conn, error) {
-	start := time.Now()
-	conn, err := e.open(ctx, address)
-	e.watch.connected(address, conn, time.Since(start), err)
-	switch {
-	case err == nil:
-		return &newConn{Conn: conn, endpoint: e, address: address}, nil
-	case ctx.Err() != nil:
+	leave, err := e.peer(address).admit(ctx)
+	if err != nil {
 		return nil, err
 	}
-	return nil, e.diagnose(address, opening, err)
+	began := time.Now()
+	conn, err := e.open(ctx, address)
+	watch{e}.connected(address, conn, time.Since(began), err)
+	if err == nil {
+		return &newConn{Conn: conn, endpoint: e, address: address, unproven: !e.Served(), leave: leave}, nil
+	}
+	defer leave()
+	if ctx.Err() == nil {
+		err = e.diagnose(address, opening, err)
+	}
+	e.peer(address).noteSilence(err, began)
+	return nil, err
 }
 
 func (e *Endpoint) open(ctx context.Context, address string) (net.Conn, error) {
@@ -43,30 +52,19 @@ func (e *Endpoint) open(ctx context.Context, address string) (net.Conn, error) {
 		return conn, err
 	}
 	limit := connectTimeout
-	if e.watch.served.Load() {
+	if e.Served() {
 		limit = busyTimeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	secured := tls.Client(conn, e.tlsConfig(address))
+	config := e.tls.Config(hostOf(address))
+	config.ClientSessionCache = e.peer(address).sessions
+	secured := tls.Client(conn, config)
 	if err := secured.HandshakeContext(ctx); err != nil {
 		conn.Close()
 		return nil, err
 	}
 	return secured, nil
-}
-
-// tlsConfig gives each address a session cache of its own: crypto/tls files sessions by host name,
-// which brokers on one host would take from each other.
-func (e *Endpoint) tlsConfig(address string) *tls.Config {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.tlsConfigs[address] == nil {
-		config := e.tls.Config(hostOf(address))
-		config.ClientSessionCache = tls.NewLRUClientSessionCache(1)
-		e.tlsConfigs[address] = config
-	}
-	return e.tlsConfigs[address]
 }
 
 // newConn diagnoses what goes wrong before the broker's first byte, which is when Kafka turns away
@@ -75,15 +73,32 @@ type newConn struct {
 	net.Conn
 	endpoint *Endpoint
 	address  string
+	unproven bool
+	leave    func()
 	answered atomic.Bool
 }
 
 func (c *newConn) Read(p []byte) (int, error) {
+	if c.answered.Load() {
+		return c.Conn.Read(p)
+	}
+	began := time.Now()
+	if c.unproven {
+		_ = c.SetReadDeadline(began.Add(connectTimeout)) // If this fails, so does the read.
+	}
 	n, err := c.Conn.Read(p)
 	if n > 0 {
 		c.answered.Store(true)
+		c.leave()
 	}
-	return n, c.diagnose(err)
+	err = c.diagnose(err)
+	c.endpoint.peer(c.address).noteSilence(err, began)
+	return n, err
+}
+
+func (c *newConn) Close() error {
+	time.AfterFunc(turnedAwayPause, c.leave)
+	return c.Conn.Close()
 }
 
 func (c *newConn) Write(p []byte) (int, error) {

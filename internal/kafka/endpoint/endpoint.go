@@ -6,10 +6,10 @@
 package endpoint
 
 import (
-	"crypto/tls"
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -22,6 +22,8 @@ import (
 type Options struct {
 	// Debug, if not nil, receives a line for each connection and each request.
 	Debug io.Writer
+	// Throttled, if not nil, is told of each pause that a quota imposes.
+	Throttled func()
 }
 
 // Endpoint holds what all clients of one cluster share: keys, tokens and TLS sessions. It is safe
@@ -30,11 +32,12 @@ type Endpoint struct {
 	security
 	brokers []string
 	route   route
-	watch   watch
-	options []kgo.Opt
+	notify  Options
 
-	mu         sync.Mutex
-	tlsConfigs map[string]*tls.Config
+	served      atomic.Bool
+	lastFailed  atomic.Pointer[string]
+	mu, logging sync.Mutex
+	peers       map[string]*peer
 }
 
 // New reads the cluster's files and checks its settings. It touches no network. Every error is a
@@ -44,7 +47,7 @@ func New(c desired.Cluster, o Options) (*Endpoint, error) {
 	if diags.HasErrors() {
 		return nil, diags
 	}
-	e := &Endpoint{watch: watch{debug: o.Debug}, tlsConfigs: map[string]*tls.Config{}}
+	e := &Endpoint{notify: o, peers: map[string]*peer{}}
 	var addressDiags, routeDiags, securityDiags diag.Diagnostics
 	e.brokers, addressDiags = bootstrap(c, file)
 	e.route, routeDiags = loadRoute(c)
@@ -57,10 +60,6 @@ func New(c desired.Cluster, o Options) (*Endpoint, error) {
 	}
 	if err := e.checkExposure(c).Err(); err != nil {
 		return nil, err
-	}
-	e.options = []kgo.Opt{kgo.Dialer(e.Dial), kgo.WithHooks(&e.watch)}
-	if e.login != nil {
-		e.options = append(e.options, kgo.SASL(e.login))
 	}
 	return e, nil
 }
@@ -89,4 +88,10 @@ func readFile(c desired.Cluster) (clientfile.File, diag.Diagnostics) {
 func (e *Endpoint) Brokers() []string { return slices.Clone(e.brokers) }
 
 // Options returns the dialer and the login for a client, but no seeds. The caller may append to it.
-func (e *Endpoint) Options() []kgo.Opt { return slices.Clone(e.options) }
+func (e *Endpoint) Options() []kgo.Opt {
+	options := []kgo.Opt{kgo.Dialer(e.Dial), kgo.WithHooks(watch{e})}
+	if e.login != nil {
+		options = append(options, kgo.SASL(e.login))
+	}
+	return options
+}

@@ -90,7 +90,7 @@ func TestDescribeNeedsNoCredentials(t *testing.T) {
 	} {
 		got, err := endpoint.Describe(c.cluster)
 		must(t, err)
-		if diff := cmp.Diff(endpoint.Public{Brokers: []string{address}, Protocol: c.protocol, Mechanism: c.mechanism}, got); diff != "" {
+		if diff := cmp.Diff(desired.Public{Brokers: []string{address}, Protocol: c.protocol, Mechanism: c.mechanism}, got); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -3,30 +3,34 @@ package endpoint
 import (
 	"crypto/tls"
 	"fmt"
-	"io"
 	"net"
-	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// watch hears of every connection and request, and writes the debug log.
-type watch struct {
-	// served is set once a request beyond the login has been answered, which proves the settings.
-	served atomic.Bool
+// watch is the franz-go hook that hears of every connection and request, and writes the debug log.
+type watch struct{ *Endpoint }
 
-	mu    sync.Mutex
-	debug io.Writer
+func (w watch) OnBrokerConnect(broker kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if err != nil {
+		w.noteFailure(AddressOf(broker))
+	}
 }
 
-// OnBrokerE2E makes a watch a kgo.HookBrokerE2E.
-func (w *watch) OnBrokerE2E(broker kgo.BrokerMetadata, number int16, request kgo.BrokerE2E) {
-	key := kmsg.Key(number)
-	if request.Err() == nil && !slices.Contains([]kmsg.Key{kmsg.ApiVersions, kmsg.SASLHandshake, kmsg.SASLAuthenticate}, key) {
+func (w watch) OnBrokerThrottle(kgo.BrokerMetadata, time.Duration, bool) {
+	if w.notify.Throttled != nil {
+		w.notify.Throttled()
+	}
+}
+
+func (w watch) OnBrokerE2E(broker kgo.BrokerMetadata, number int16, request kgo.BrokerE2E) {
+	key, address := kmsg.Key(number), AddressOf(broker)
+	if request.Err() != nil {
+		w.noteFailure(address)
+	} else if key != kmsg.ApiVersions && key != kmsg.SASLHandshake && key != kmsg.SASLAuthenticate {
+		w.peer(address).answered.Store(true)
 		w.served.Store(true)
 	}
 	outcome := fmt.Sprintf("received=%d", request.BytesRead)
@@ -37,10 +41,15 @@ func (w *watch) OnBrokerE2E(broker kgo.BrokerMetadata, number int16, request kgo
 	if key != kmsg.SASLAuthenticate {
 		outcome = fmt.Sprintf("sent=%d %s", request.BytesWritten, outcome)
 	}
-	w.log(key.Name(), net.JoinHostPort(broker.Host, fmt.Sprint(broker.Port)), outcome, request.DurationE2E())
+	w.log(key.Name(), address, outcome, request.DurationE2E())
 }
 
-func (w *watch) connected(address string, conn net.Conn, took time.Duration, err error) {
+func (w watch) noteFailure(address string) {
+	w.peer(address).failed.Store(true)
+	w.lastFailed.Store(&address)
+}
+
+func (w watch) connected(address string, conn net.Conn, took time.Duration, err error) {
 	outcome := "plaintext"
 	if err != nil {
 		outcome = fmt.Sprintf("error=%q", err)
@@ -51,11 +60,11 @@ func (w *watch) connected(address string, conn net.Conn, took time.Duration, err
 	w.log("connect", address, outcome, took)
 }
 
-func (w *watch) log(event, address, outcome string, took time.Duration) {
-	if w.debug == nil {
+func (w watch) log(event, address, outcome string, took time.Duration) {
+	if w.notify.Debug == nil {
 		return
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	fmt.Fprintf(w.debug, "%s debug: %s broker=%s %s time=%v\n", time.Now().Format("15:04:05.000"), event, address, outcome, took.Round(10*time.Microsecond))
+	w.logging.Lock()
+	defer w.logging.Unlock()
+	fmt.Fprintf(w.notify.Debug, "%s debug: %s broker=%s %s time=%v\n", time.Now().Format("15:04:05.000"), event, address, outcome, took.Round(10*time.Microsecond))
 }

@@ -12,7 +12,7 @@ import (
 
 	"kplan/internal/desired"
 	"kplan/internal/diag"
-	"kplan/internal/kafka/endpoint/smallfile"
+	"kplan/internal/textfile"
 )
 
 // Source is a place that holds certificates, a key, or both.
@@ -42,7 +42,7 @@ func (s Source) read() ([]byte, error) {
 	if info, err := os.Stat(s.Path); err == nil && info.IsDir() && !s.KeyStore {
 		return readDirectory(s.Path)
 	}
-	return smallfile.Read(s.Path)
+	return textfile.Small(s.Path)
 }
 
 // readDirectory joins the files of an OpenSSL-style CA directory, whose entries are often links.
@@ -57,13 +57,13 @@ func readDirectory(dir string) ([]byte, error) {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		data, err := smallfile.Read(path)
+		data, err := textfile.Small(path)
 		if err != nil {
 			return nil, err
 		}
 		joined = append(append(joined, data...), '\n')
-		if len(joined) > smallfile.MaxSize {
-			return nil, fmt.Errorf("the files in %s are larger than %d MiB", dir, smallfile.MaxSize>>20)
+		if len(joined) > textfile.MaxSmall {
+			return nil, fmt.Errorf("the files in %s are larger than %d MiB", dir, textfile.MaxSmall>>20)
 		}
 	}
 	return joined, nil

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"kplan/internal/diag"
-	"kplan/internal/kafka/endpoint/smallfile"
+	"kplan/internal/textfile"
 )
 
 // File is a parsed properties file. The zero File sets nothing.
@@ -22,7 +22,7 @@ type File struct {
 
 // Read parses a file. from is where it was named.
 func Read(path string, from diag.Pos) (File, diag.Diagnostics) {
-	data, err := smallfile.Read(path)
+	data, err := textfile.Small(path)
 	if err != nil {
 		return File{}, diag.Diagnostics{diag.Errorf(from, "Unreadable properties file", "kplan cannot read the client's properties: %v.", err)}
 	}

@@ -3,13 +3,12 @@ package clientfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"kplan/internal/diag"
+	"kplan/internal/lazy"
 )
 
 // loginModule is the one entry of a client's sasl.jaas.config:
@@ -89,10 +88,8 @@ type token struct {
 
 // jaasLexemes matches every part of any text: blanks, a comment, a mark, a quoted string or a word.
 // One slash starts a comment as two do. A closing quote is captured, if there is one.
-var jaasLexemes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)[\x00- ]+|/\*.*?(?:\*/|$)|/[^\r\n]*|[=;{}]|` +
-		`"(?:[^"\\\r\n]|\\.)*("?)|'(?:[^'\\\r\n]|\\.)*('?)|[^\x00- =;{}/"']+`)
-})
+var jaasLexemes = lazy.Regexp(`(?s)[\x00- ]+|/\*.*?(?:\*/|$)|/[^\r\n]*|[=;{}]|` +
+	`"(?:[^"\\\r\n]|\\.)*("?)|'(?:[^'\\\r\n]|\\.)*('?)|[^\x00- =;{}/"']+`)
 
 func scanJAAS(text string) ([]token, error) {
 	var tokens []token
@@ -113,7 +110,7 @@ func scanJAAS(text string) ([]token, error) {
 	return tokens, nil
 }
 
-var jaasEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\\([0-3]?[0-7]{1,2}|.)`) })
+var jaasEscape = lazy.Regexp(`(?s)\\([0-3]?[0-7]{1,2}|.)`)
 
 // unescapeJAAS reads a backslash with an octal number up to 377, a control character as in C, or else
 // any character as it is.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"kplan/internal/diag"
-	"kplan/internal/kafka/endpoint/smallfile"
+	"kplan/internal/textfile"
 )
 
 // javaProperty returns a system property from KAFKA_OPTS, which Kafka's scripts split at blanks.
@@ -27,7 +27,7 @@ func jaasFile() string {
 
 // readJAASFile returns the login module of the file's KafkaClient section.
 func readJAASFile(path string, from diag.Pos) (loginModule, diag.Diagnostics) {
-	data, err := smallfile.Read(path)
+	data, err := textfile.Small(path)
 	if err != nil {
 		return loginModule{}, diag.Diagnostics{diag.Errorf(from, "Unreadable JAAS file", "kplan cannot read the JAAS file that KAFKA_OPTS names: %v.", err)}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
 
-	"kplan/internal/kafka/endpoint/smallfile"
+	"kplan/internal/textfile"
 )
 
 // kerberosClient reads krb5.conf, and the keytab or else the ticket cache.
@@ -43,7 +43,7 @@ func kerberosClient(s Settings) (_ *client.Client, err error) {
 func readKrb5Conf(path string) (*config.Config, error) {
 	listed := append(filepath.SplitList(os.Getenv("KRB5_CONFIG")), "")
 	path = cmp.Or(path, listed[0], "/etc/krb5.conf")
-	data, err := smallfile.Read(path)
+	data, err := textfile.Small(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w; name the Kerberos configuration with krb5_conf or KRB5_CONFIG", err)
 	}
@@ -66,7 +66,7 @@ func qualified(principal string, conf *config.Config) string {
 
 // fromKeytab needs no principal if the keytab holds only one.
 func fromKeytab(path, principal string, conf *config.Config) (*client.Client, error) {
-	data, err := smallfile.Read(strings.TrimPrefix(path, "FILE:"))
+	data, err := textfile.Small(strings.TrimPrefix(path, "FILE:"))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func fromTicketCache(name, principal string, conf *config.Config) (*client.Clien
 		return nil, fmt.Errorf("the ticket cache is of the type %s, and kplan reads only files; %s", kind, remedy)
 	}
 	path := strings.TrimPrefix(name, "FILE:")
-	data, err := smallfile.Read(path)
+	data, err := textfile.Small(path)
 	if err != nil {
 		return nil, fmt.Errorf("there is no ticket cache to read (%w); %s", err, remedy)
 	}

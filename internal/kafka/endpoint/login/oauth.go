@@ -12,7 +12,7 @@ import (
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka/endpoint/certs"
-	"kplan/internal/kafka/endpoint/smallfile"
+	"kplan/internal/textfile"
 )
 
 // tokenSource returns a bearer token that is fit for a new login.
@@ -54,7 +54,7 @@ func newOAuth(s Settings, site *certs.Client, used *secrets) (sasl.Mechanism, di
 }
 
 func readToken(path string) (desired.Secret, error) {
-	data, err := smallfile.Read(path)
+	data, err := textfile.Small(path)
 	if err != nil {
 		return "", failure(true, "The token file cannot be read: %v.", err)
 	}
