@@ -82,11 +82,9 @@ func Run(ctx context.Context, p *plan.Plan, clusters Clusters, o Options) (*plan
 		return nil, err
 	}
 	applied, err := r.write(ctx, groups)
-	report := &plan.Report{}
-	for _, a := range applied {
-		if a.HasChanges() {
-			report.Groups, report.Run = append(report.Groups, a), r.Info.ID
-		}
+	report := &plan.Report{Groups: lists.Filter(applied, (*plan.Applied).HasChanges)}
+	if len(report.Groups) > 0 {
+		report.Run = r.Info.ID
 	}
 	notes, finishErr := r.finish(ctx, applied)
 	report.Notes, report.Err = notes, errors.Join(err, finishErr)
@@ -116,13 +114,9 @@ func (r *run) write(ctx context.Context, groups []*plan.Group) ([]*plan.Applied,
 	for _, a := range reached {
 		byID[a.GroupID] = a
 	}
-	all := make([]*plan.Applied, len(groups))
-	for i, g := range groups {
-		if all[i] = byID[g.GroupID]; all[i] == nil {
-			all[i] = &plan.Applied{Group: g, Outcome: plan.NotStarted}
-		}
-	}
-	return all, err
+	return lists.Map(groups, func(g *plan.Group) *plan.Applied {
+		return cmp.Or(byID[g.GroupID], &plan.Applied{Group: g, Outcome: plan.NotStarted})
+	}), err
 }
 
 func (r *run) eachCluster(do func(*cluster) error) error {
@@ -139,7 +133,7 @@ func (r *run) finish(ctx context.Context, applied []*plan.Applied) (notes []stri
 	defer cancel()
 	var mu sync.Mutex
 	err = r.eachCluster(func(c *cluster) error {
-		part := plan.Report{Groups: slices.DeleteFunc(slices.Clone(applied), func(a *plan.Applied) bool { return a.Cluster != c.name || !a.Acts() })}
+		part := plan.Report{Groups: lists.Filter(applied, func(a *plan.Applied) bool { return a.Cluster == c.name && a.Acts() })}
 		err := c.ledger.Finish(ctx, c.unrecorded, plan.Ending{Outcome: part.Outcome(), Summary: part.Summary()})
 		if err == nil || len(c.unrecorded) > 0 {
 			return err

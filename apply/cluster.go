@@ -3,12 +3,12 @@ package apply
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"kplan/internal/addrs"
 	"kplan/internal/deadletter"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/work"
 	"kplan/plan"
 	"kplan/state"
@@ -31,7 +31,7 @@ type cluster struct {
 
 // own returns the groups that are on this cluster.
 func (c *cluster) own(groups []*plan.Group) []*plan.Group {
-	return slices.DeleteFunc(slices.Clone(groups), func(g *plan.Group) bool { return g.Cluster != c.name })
+	return lists.Filter(groups, func(g *plan.Group) bool { return g.Cluster == c.name })
 }
 
 // mayWrite returns an error if no further write may start.
@@ -52,27 +52,21 @@ func outcomeOf(g *plan.Group, result plan.Result) *plan.Applied {
 	return &plan.Applied{Group: g, Outcome: entry.Outcome(), Result: result}
 }
 
-// record writes the groups' results now. If it cannot, they are left for the end of the run.
-func (c *cluster) record(ctx context.Context, groups ...string) error {
+// record writes the groups' results now. If it cannot, the end of the run tries again, and reports that.
+func (c *cluster) record(ctx context.Context, applied ...*plan.Applied) {
 	results := map[string]plan.Result{}
-	c.mu.Lock()
-	for _, name := range groups {
-		if result, ok := c.unrecorded[name]; ok {
-			results[name] = result
-		}
+	for _, a := range applied {
+		results[a.Name] = a.Result
 	}
-	c.mu.Unlock()
 	ctx, cancel := work.Cleanup(ctx)
 	defer cancel()
-	if err := c.ledger.Record(ctx, results); err != nil {
-		return err
+	if c.ledger.Record(ctx, results) == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		for name := range results {
+			delete(c.unrecorded, name)
+		}
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for name := range results {
-		delete(c.unrecorded, name)
-	}
-	return nil
 }
 
 // untouched is the result for a group that the run gave up on before it did anything.

@@ -6,6 +6,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/deadletter"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/words"
 	"kplan/plan"
@@ -49,9 +50,8 @@ func (c *cluster) copySkipped(ctx context.Context, g *plan.Group, copied map[str
 	return nil
 }
 
-func copiedNotes(copied map[string]int64) (notes []string) {
-	for _, topic := range sets.SortedKeys(copied) {
-		notes = append(notes, fmt.Sprintf("Copied %s to %s.", words.Count(copied[topic], "record"), topic))
-	}
-	return notes
+func copiedNotes(copied map[string]int64) []string {
+	return lists.Map(sets.SortedKeys(copied), func(topic string) string {
+		return fmt.Sprintf("Copied %s to %s.", words.Count(copied[topic], "record"), topic)
+	})
 }

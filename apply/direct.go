@@ -14,7 +14,6 @@ import (
 	"kplan/internal/kafka"
 	"kplan/internal/lists"
 	"kplan/internal/member"
-	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/work"
 	"kplan/plan"
@@ -32,7 +31,7 @@ func (r *run) writeDirectly(ctx context.Context, groups []*plan.Group, more bool
 	err = r.eachCluster(func(c *cluster) error {
 		applied, err := c.writeDirectly(ctx, c.own(groups))
 		if more {
-			_ = c.record(ctx, sets.SortedKeys(c.unrecorded)...) // The end of the run tries again.
+			c.record(ctx, applied...)
 		}
 		mu.Lock()
 		defer mu.Unlock()

@@ -103,11 +103,10 @@ func (r *rounds) notDone(except addrs.PartitionSet) addrs.PartitionSet {
 	})
 }
 
-// record writes how things stand. If it cannot, the end of the run tries again, and reports that.
+// record writes how things stand.
 func (r *rounds) record(ctx context.Context) {
 	r.result.Failed = r.notDone(r.result.Unknown)
-	r.cluster.settle(r.group, r.result)
-	_ = r.cluster.record(ctx, r.group.Name)
+	r.cluster.record(ctx, r.cluster.settle(r.group, r.result))
 }
 
 // transactionPatience is how long the applications are kept waiting for a transaction to end.

@@ -9,6 +9,7 @@ import (
 	"kplan/apply/handover"
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 	"kplan/internal/member"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
@@ -99,10 +100,7 @@ func (r *run) awaitStop(ctx context.Context, waiting map[addrs.GroupID]*stopping
 }
 
 func (r *run) evictLingering(ctx context.Context, id addrs.GroupID, live *snapshot.Group, s *stopping) error {
-	members := make([]string, len(live.Members))
-	for i, m := range live.Members {
-		members[i] = m.ID
-	}
+	members := lists.Map(live.Members, func(m snapshot.Member) string { return m.ID })
 	if !slices.Equal(members, s.members) {
 		s.members, s.changed = members, time.Now()
 	}

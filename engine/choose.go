@@ -7,6 +7,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
@@ -21,18 +22,15 @@ type chosen struct {
 	literal sets.Set[string]
 }
 
-// choose is chooseIn on the cluster that the addresses name.
-func choose(ctx context.Context, ws Workspace, addresses []addrs.Pattern) (chosen, error) {
+// choose resolves names and globs on the cluster that they name; none at all means every group. It lists
+// the cluster's groups only if there is a glob.
+func choose(ctx context.Context, ws Workspace, addresses []addrs.Pattern, list listing) (c chosen, err error) {
 	cluster, patterns, err := ws.Folder.locate(addresses...)
 	if err != nil {
-		return chosen{}, err
+		return c, err
 	}
-	return chooseIn(ctx, newSurvey(ws.Clusters, cluster), patterns)
-}
-
-// chooseIn resolves names and globs; none at all means every group. It lists the cluster's groups only if there is a glob.
-func chooseIn(ctx context.Context, s *survey, patterns []addrs.Pattern) (c chosen, err error) {
-	c.survey = s
+	c.survey = newSurvey(ws.Clusters, cluster)
+	c.listing = list
 	var all []string
 	if len(patterns) == 0 || slices.ContainsFunc(patterns, addrs.Pattern.IsGlob) {
 		if all, err = c.allGroups(ctx); err != nil {
@@ -112,7 +110,7 @@ type share struct {
 func (c chosen) onTopics(groups []*snapshot.Group, topics []string) (shares []share) {
 	var without, narrowed []string
 	for _, g := range groups {
-		own := slices.DeleteFunc(slices.Clone(topics), func(topic string) bool { return len(g.Commits[topic]) == 0 && !c.literal[g.Name] })
+		own := lists.Filter(topics, func(topic string) bool { return len(g.Commits[topic]) > 0 || c.literal[g.Name] })
 		switch {
 		case len(own) == 0 && len(topics) > 0:
 			without = append(without, g.Name)

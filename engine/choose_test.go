@@ -34,7 +34,7 @@ func TestChoose(t *testing.T) {
 			patterns = append(patterns, addrs.Pattern(word))
 		}
 		var groups []*snapshot.Group
-		chosen, err := choose(t.Context(), ws, patterns)
+		chosen, err := choose(t.Context(), ws, patterns, wholeList)
 		if err == nil {
 			groups, err = chosen.read(t.Context(), snapshot.Lookups{})
 		}

@@ -26,7 +26,7 @@ func Delete(ctx context.Context, ws Workspace, d DeleteOptions, o ApplyOptions) 
 	if len(d.Groups) == 0 {
 		return nil, errors.New("name the groups to delete with -group")
 	}
-	c, err := choose(ctx, ws, d.Groups)
+	c, err := choose(ctx, ws, d.Groups, wholeList)
 	if err != nil {
 		return nil, err
 	}

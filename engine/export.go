@@ -24,7 +24,7 @@ type Exported struct {
 
 // Export returns the commits of the chosen groups on the topics, or on all.
 func Export(ctx context.Context, ws Workspace, patterns []addrs.Pattern, topics []string) (*Exported, error) {
-	c, err := choose(ctx, ws, patterns)
+	c, err := choose(ctx, ws, patterns, wholeList)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func Import(ctx context.Context, ws Workspace, patterns []addrs.Pattern, dir str
 	if err != nil {
 		return nil, err
 	}
-	c, err := choose(ctx, ws, patterns)
+	c, err := choose(ctx, ws, patterns, wholeList)
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +123,7 @@ func awaitRebalances(ctx context.Context, c chosen, groups []*snapshot.Group) ([
 		if err := c.fill(ctx, snapshot.Lookups{Groups: opaque}); err != nil {
 			return nil, err
 		}
-		for i, live := range groups {
-			groups[i] = c.snapshot().Groups[live.Name]
-		}
+		groups = lists.Map(groups, func(live *snapshot.Group) *snapshot.Group { return c.snapshot().Groups[live.Name] })
 	}
 	return groups, cmp.Or(context.Cause(ctx), allReadable(groups))
 }

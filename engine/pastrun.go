@@ -39,14 +39,14 @@ type FoundRun struct {
 // if it may hold a part of the run, so that a retired cluster does not get in the way.
 func findRun(ctx context.Context, ws Workspace, id addrs.RunID) (*FoundRun, error) {
 	found := &FoundRun{entries: map[addrs.GroupID]*plan.Entry{}}
-	var ids []string
+	var ids []addrs.RunID
 	var unread error
 	parts := 0
 	for _, cluster := range ws.Folder.ledgerClusters() {
 		ledger, runs, err := runsOn(ctx, ws, cluster)
 		unread = errors.Join(unread, err)
 		for _, run := range runs {
-			ids = append(ids, string(run.ID))
+			ids = append(ids, run.ID)
 			if run.ID != id {
 				continue
 			}
@@ -69,7 +69,7 @@ func findRun(ctx context.Context, ws Workspace, id addrs.RunID) (*FoundRun, erro
 		return nil, unread
 	case parts == 0:
 		return nil, fmt.Errorf("the ledger has no run %q.%s `kplan history` lists the runs; if this one used another ledger, pass the same -state or -state-topic",
-			id, words.DidYouMean(string(id), ids))
+			id, words.DidYouMean(id, ids))
 	}
 	found.Warnings = append(found.Warnings, diag.Warningf(diag.Pos{}, "Part of the run is left out",
 		"Run %s was planned for %s, and %s of it was found. For the rest, use the run's folder without -cluster.",

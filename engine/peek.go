@@ -9,6 +9,7 @@ import (
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka/endpoint"
+	"kplan/internal/lists"
 	"kplan/internal/peek"
 	"kplan/internal/registry"
 	"kplan/internal/sets"
@@ -92,9 +93,7 @@ func resolve(ctx context.Context, ws Workspace, want *desired.Group) ([]peek.Par
 	if err := cmp.Or(err, errs.Err()); err != nil {
 		return nil, err
 	}
-	partitions := make([]peek.Partition, len(positions))
-	for i, at := range positions {
-		partitions[i] = peek.Partition{Position: at, Log: w.Snapshots[want.Cluster].Topics[at.Topic].Log(at.Number)}
-	}
-	return partitions, nil
+	return lists.Map(positions, func(at addrs.Position) peek.Partition {
+		return peek.Partition{Position: at, Log: w.Snapshots[want.Cluster].Topics[at.Topic].Log(at.Number)}
+	}), nil
 }

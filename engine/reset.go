@@ -11,6 +11,7 @@ import (
 	"kplan/hcl"
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/target"
@@ -29,7 +30,7 @@ type ResetOptions struct {
 
 // Reset plans and carries out one reset without files. Errors are as for Apply.
 func Reset(ctx context.Context, ws Workspace, r ResetOptions, o ApplyOptions) (*Result, error) {
-	c, err := choose(ctx, ws, r.Groups)
+	c, err := choose(ctx, ws, r.Groups, wholeList)
 	if err != nil {
 		return nil, err
 	}
@@ -37,10 +38,7 @@ func Reset(ctx context.Context, ws Workspace, r ResetOptions, o ApplyOptions) (*
 	if err != nil {
 		return nil, err
 	}
-	for i, g := range groups {
-		groups[i] = r.Isolation.over(g)
-	}
-	req, err := adHocRequest(ws.Folder, "reset", groups, o.PlanOptions)
+	req, err := adHocRequest(ws.Folder, "reset", lists.Map(groups, r.Isolation.over), o.PlanOptions)
 	if err != nil {
 		return nil, err
 	}

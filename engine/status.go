@@ -28,7 +28,7 @@ type StatusOptions struct {
 
 // Status describes the chosen groups. Those given by name also get their lag in time and their last run.
 func Status(ctx context.Context, ws Workspace, o StatusOptions) (*status.Sample, error) {
-	c, err := chooseSome(ctx, ws, o.Groups)
+	c, err := choose(ctx, ws, o.Groups, someWillDo)
 	if err != nil {
 		return nil, err
 	}
@@ -63,21 +63,10 @@ func Status(ctx context.Context, ws Workspace, o StatusOptions) (*status.Sample,
 // ledgerPatience is how long a finished sample waits for the ledger, whose broker may be the one that is down.
 const ledgerPatience = 3 * time.Second
 
-// chooseSome is choose, but makes do with the groups that can be listed.
-func chooseSome(ctx context.Context, ws Workspace, addresses []addrs.Pattern) (chosen, error) {
-	cluster, patterns, err := ws.Folder.locate(addresses...)
-	if err != nil {
-		return chosen{}, err
-	}
-	s := newSurvey(ws.Clusters, cluster)
-	s.someWillDo = true
-	return chooseIn(ctx, s, patterns)
-}
-
 // Stuck looks twice, and keeps the partitions that stood still despite lag. It calls waiting before
 // the pause, which it leaves out if nothing has lag.
 func Stuck(ctx context.Context, ws Workspace, o StatusOptions, apart time.Duration, waiting func()) (*status.Sample, error) {
-	c, err := chooseSome(ctx, ws, o.Groups)
+	c, err := choose(ctx, ws, o.Groups, someWillDo)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +102,7 @@ func Watch(ctx context.Context, ws Workspace, o StatusOptions, interval time.Dur
 	for first := true; ; first = false {
 		began := time.Now()
 		var sample *status.Sample
-		c, err := chooseSome(ctx, ws, o.Groups)
+		c, err := choose(ctx, ws, o.Groups, someWillDo)
 		if err == nil {
 			sample, err = look(ctx, c, o)
 		}

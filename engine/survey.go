@@ -18,11 +18,15 @@ type survey struct {
 	cluster  addrs.ClusterName
 	observer observe.Observer
 	world    plan.World
-	// someWillDo accepts a list of groups that lacks some; the snapshot then says why.
-	someWillDo bool
+	listing  listing
 	// warnings name what has been left out.
 	warnings diag.Diagnostics
 }
+
+// listing says whether a command makes do with a list of groups that lacks some. The snapshot then says why.
+type listing bool
+
+const wholeList, someWillDo listing = false, true
 
 func newSurvey(clusters *Clusters, cluster addrs.ClusterName) *survey {
 	return &survey{cluster: cluster, observer: clusters.observer()}
@@ -49,7 +53,7 @@ func (s *survey) leaveOut(groups []string, each string) {
 // allGroups lists the cluster's groups, once. Most requests cannot name the group called "", so it is left out.
 func (s *survey) allGroups(ctx context.Context) ([]string, error) {
 	if s.snapshot() == nil || s.snapshot().AllGroups == nil {
-		if err := s.fill(ctx, snapshot.Lookups{AllGroups: true, SomeWillDo: s.someWillDo}); err != nil {
+		if err := s.fill(ctx, snapshot.Lookups{AllGroups: true, SomeWillDo: s.listing == someWillDo}); err != nil {
 			return nil, err
 		}
 		if denied := s.snapshot().ListUnchecked; denied != nil {

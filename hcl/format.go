@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 )
 
 const (
@@ -26,9 +27,7 @@ const (
 // of name, then those of its subfolders. Dot files, dot folders and links to folders are left out.
 func Files(dir string, recursive bool) ([]string, error) {
 	files, folders, err := listFolder(dir)
-	for i, name := range files {
-		files[i] = filepath.Join(dir, name)
-	}
+	files = lists.Map(files, func(name string) string { return filepath.Join(dir, name) })
 	if err != nil || !recursive {
 		return files, err
 	}

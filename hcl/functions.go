@@ -8,13 +8,13 @@ import (
 	"strings"
 	"sync"
 
-	"kplan/internal/lazy"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/tryfunc"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
+
+	"kplan/internal/lazy"
 )
 
 // pureFunctions holds the functions that do not depend on the folder; host.go and target.go have

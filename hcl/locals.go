@@ -1,13 +1,14 @@
 package hcl
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"kplan/internal/lists"
 )
 
 func (d *decoder) declareLocals(f *folder, block *hclsyntax.Block) {
@@ -45,11 +46,8 @@ func (s *scope) resolve(sym symbol) (cty.Value, bool) {
 	case r != nil && r.done:
 		return r.value, r.ok
 	case r != nil:
-		var cycle strings.Builder
-		for _, step := range s.resolving[slices.Index(s.resolving, sym):] {
-			fmt.Fprint(&cycle, step, " -> ")
-		}
-		s.errorf(s.declaredAt(sym), "Circular reference", "%s depends on itself: %s%[1]s.", sym, cycle.String())
+		cycle := lists.Map(s.resolving[slices.Index(s.resolving, sym):], symbol.String)
+		s.errorf(s.declaredAt(sym), "Circular reference", "%s depends on itself: %s -> %[1]s.", sym, strings.Join(cycle, " -> "))
 		return cty.NilVal, false
 	case len(s.resolving) >= maxNesting:
 		s.errorf(s.declaredAt(sym), "Nested too deeply", "Locals and variables may refer to each other %d levels deep.", maxNesting)

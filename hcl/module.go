@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 )
 
@@ -47,10 +48,7 @@ func (d *decoder) readModule(caller *folder, source hclsyntax.Expression) *folde
 	dir := d.env.path(caller.dir, path)
 	id := identity(dir)
 	if i := slices.IndexFunc(d.reading, func(outer string) bool { return identity(outer) == id }); i >= 0 {
-		var circle []string
-		for _, step := range slices.Concat(d.reading[i:], []string{dir}) {
-			circle = append(circle, filepath.Clean(step))
-		}
+		circle := lists.Map(slices.Concat(d.reading[i:], []string{dir}), filepath.Clean)
 		d.errorf(source.Range(), "Module calls itself", "The folders call each other without end: %s. Remove one call.", strings.Join(circle, " -> "))
 		return nil
 	}

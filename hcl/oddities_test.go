@@ -45,7 +45,7 @@ func tryOddities(t *testing.T, dir, block string) {
 	config, diags := Load(Options{Dir: dir})
 	shown := diags.Error()
 	for _, g := range config.Groups {
-		shown += string(WriteGroup(g))
+		shown += string(writeWhole(g))
 	}
 	if i := strings.Index(strings.ToLower(shown), planted); i >= 0 {
 		t.Errorf("%s shows the secret: %s", block, shown[max(0, i-200):i])

@@ -4,10 +4,10 @@ import (
 	"maps"
 	"slices"
 
-	"kplan/internal/words"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"kplan/internal/words"
 )
 
 // labelling says whether a type of block has a label.

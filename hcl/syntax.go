@@ -8,12 +8,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"kplan/internal/lazy"
-
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/text/unicode/norm"
+
+	"kplan/internal/lazy"
 )
 
 // visit calls f for each node of one type in a tree.

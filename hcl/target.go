@@ -12,6 +12,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"kplan/internal/lists"
 	"kplan/internal/target"
 )
 
@@ -50,11 +51,7 @@ func (d *decoder) targetFunctions(f *folder) map[string]function.Function {
 	functions := map[string]function.Function{}
 	for _, def := range target.Functions {
 		functions[string(def.Kind)] = define(func(values []cty.Value) (cty.Value, error) {
-			args := make([]string, len(values))
-			for i, v := range values {
-				args[i] = v.AsString()
-			}
-			t, err := d.callTarget(f, def.Kind, args)
+			t, err := d.callTarget(f, def.Kind, lists.Map(values, cty.Value.AsString))
 			return cty.CapsuleVal(targetType, t), err
 		}, def.MaxArgs-1, slices.Repeat([]function.Parameter{textParam}, min(def.MaxArgs, 2))...)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
+	"kplan/internal/sets"
 	"kplan/internal/target"
 )
 
@@ -37,77 +40,41 @@ func WriteState(cluster addrs.ClusterName, s desired.State) []byte {
 	return w.formatted()
 }
 
-// WriteGroup writes a group block that Load reads back as g, and that Format leaves as it is. If g
-// has only resets, the block merges with the group's other blocks.
+// WriteGroup writes a group block with what import finds of a live group, and with its resets. Format
+// leaves it as it is. If g has only resets, the block merges with the group's other blocks.
 func WriteGroup(g *desired.Group) []byte {
 	var w writer
-	w.block("group", g.Name, func() {
-		w.text("cluster", string(g.Cluster))
-		if g.Type != addrs.ConsumerGroup {
-			w.text("type", string(g.Type))
-		}
-		w.text("protocol", string(g.Protocol))
-		w.text("assignor", g.Assignor)
-		w.text("when_running", string(g.WhenRunning))
-		w.flag("prune", g.Prune)
-		w.flag("delete", g.Delete)
-		w.limits(g.Limits)
-		if g.Config != nil {
-			w.paragraph()
-			writeSettings(&w, "config", g.Config, quoted)
-		}
-		if g.Client != nil {
-			w.client(g.Client)
-		}
-		for _, s := range g.Subscriptions {
-			w.subscription(s)
-		}
-		for i := range g.Resets {
-			w.reset(&g.Resets[i], g.Cluster)
-		}
-	})
+	w.block("group", g.Name, func() { w.group(g) })
 	return w.formatted()
 }
 
-func (w *writer) limits(l desired.Limits) {
-	w.count("max_skip", l.MaxSkip)
-	w.count("max_replay", l.MaxReplay)
-}
-
-func (w *writer) client(c *desired.Client) {
-	w.block("client", "", func() {
-		w.text("library", string(c.Library))
-		if len(c.Properties) > 0 {
-			writeSettings(w, "properties", c.Properties, func(p desired.Property) string { return quoted(p.Value) })
-		}
-	})
-}
-
-func writeSettings[Value any](w *writer, name string, settings map[string]Value, render func(Value) string) {
-	w.object(name, func() {
-		for _, key := range slices.Sorted(maps.Keys(settings)) {
-			w.set(quoted(key), render(settings[key]))
-		}
-	})
-}
-
-func (w *writer) subscription(s desired.Subscription) {
-	w.block("subscription", s.Name, func() {
-		if s.Pattern != nil {
-			pattern := s.Pattern.String()
-			if inner, anchored := strings.CutPrefix(pattern, patternPrefix); anchored && strings.HasSuffix(inner, patternSuffix) {
-				pattern = strings.TrimSuffix(inner, patternSuffix)
+func (w *writer) group(g *desired.Group) {
+	w.text("cluster", string(g.Cluster))
+	if g.Type != addrs.ConsumerGroup {
+		w.text("type", string(g.Type))
+	}
+	w.text("protocol", string(g.Protocol))
+	w.text("assignor", g.Assignor)
+	if g.Config != nil {
+		w.paragraph()
+		w.object("config", func() {
+			for _, key := range sets.SortedKeys(g.Config) {
+				w.set(quoted(key), quoted(g.Config[key]))
 			}
-			w.text("pattern", pattern)
-		}
-		if s.Start != nil {
-			w.target("start", *s.Start, addrs.DefaultCluster)
-		}
-		w.count("max_lag", s.MaxLag)
-		if s.MaxLagTime > 0 {
-			w.text("max_lag_time", target.FormatDuration(s.MaxLagTime))
-		}
-	})
+		})
+	}
+	for _, s := range g.Subscriptions {
+		w.block("subscription", s.Name, func() { w.pattern(s.Pattern) })
+	}
+	for i := range g.Resets {
+		w.reset(&g.Resets[i], g.Cluster)
+	}
+}
+
+func (w *writer) pattern(anchored *regexp.Regexp) {
+	if anchored != nil {
+		w.text("pattern", strings.TrimSuffix(strings.TrimPrefix(anchored.String(), patternPrefix), patternSuffix))
+	}
 }
 
 func (w *writer) reset(r *desired.Reset, cluster addrs.ClusterName) {
@@ -124,7 +91,8 @@ func (w *writer) reset(r *desired.Reset, cluster addrs.ClusterName) {
 		w.flag("clamp", r.Clamp)
 		w.flag("create", r.Create)
 		w.text("dead_letter", r.DeadLetter)
-		w.limits(r.Limits)
+		w.count("max_skip", r.Limits.MaxSkip)
+		w.count("max_replay", r.Limits.MaxReplay)
 		if !r.Expires.IsZero() {
 			w.text("expires", r.Expires.UTC().Format(time.RFC3339Nano))
 		}
@@ -160,9 +128,5 @@ func decimal[Integer int32 | int64](n Integer) string { return strconv.FormatInt
 
 // joined renders elements with commas between them.
 func joined[Element any](elements []Element, render func(Element) string) string {
-	texts := make([]string, len(elements))
-	for i, element := range elements {
-		texts[i] = render(element)
-	}
-	return strings.Join(texts, ", ")
+	return strings.Join(lists.Map(elements, render), ", ")
 }

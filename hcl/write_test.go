@@ -16,13 +16,50 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/sets"
 	"kplan/internal/target"
 )
+
+// writeWhole is WriteGroup with the parts of a group that only people write.
+func writeWhole(g *desired.Group) []byte {
+	var w writer
+	w.block("group", g.Name, func() {
+		w.text("when_running", string(g.WhenRunning))
+		w.flag("prune", g.Prune)
+		w.count("max_replay", g.Limits.MaxReplay)
+		bare := *g
+		bare.Subscriptions, bare.Resets = nil, nil
+		w.group(&bare)
+		if g.Client != nil {
+			w.block("client", "", func() {
+				w.text("library", string(g.Client.Library))
+				w.object("properties", func() {
+					for _, key := range sets.SortedKeys(g.Client.Properties) {
+						w.set(quoted(key), quoted(g.Client.Properties[key].Value))
+					}
+				})
+			})
+		}
+		for _, s := range g.Subscriptions {
+			w.block("subscription", s.Name, func() {
+				w.pattern(s.Pattern)
+				w.count("max_lag", s.MaxLag)
+				if s.Start != nil {
+					w.target("start", *s.Start, addrs.DefaultCluster)
+				}
+			})
+		}
+		for i := range g.Resets {
+			w.reset(&g.Resets[i], g.Cluster)
+		}
+	})
+	return w.formatted()
+}
 
 func TestWrittenText(t *testing.T) {
 	config := loadText(t, everyBlockWithoutSecrets)
 	wantEqual(t, everyBlockWithoutSecrets, string(slices.Concat(
-		WriteCluster(config.Clusters["old"]), WriteState("old", config.States["old"]), WriteGroup(config.Groups[0]), WriteGroup(config.Groups[1]))))
+		WriteCluster(config.Clusters["old"]), WriteState("old", config.States["old"]), WriteGroup(config.Groups[0]), writeWhole(config.Groups[1]))))
 }
 
 func TestTheRouteToAClusterIsNotWritten(t *testing.T) {
@@ -172,7 +209,7 @@ func TestWrittenGroupsLoadBack(t *testing.T) {
 	dir := files{"cluster.hcl": `cluster "old" {}`}.write(t)
 	rapid.Check(t, func(t *rapid.T) {
 		want := groups.Draw(t, "group")
-		text := WriteGroup(want)
+		text := writeWhole(want)
 		if formatted, diags := Format("g.hcl", text); string(formatted) != string(text) {
 			t.Fatalf("Format changes\n%s\nto\n%s%v", text, formatted, diags)
 		}

@@ -5,6 +5,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
@@ -66,12 +67,7 @@ func (p *groupPlanner) cannotVerify(what string) {
 
 func (p *groupPlanner) compareSubscriptions() {
 	subscribed := p.live.Subscribed()
-	var undeclared []string
-	for _, topic := range sets.SortedKeys(subscribed) {
-		if !p.want.Covers(topic) && !p.isInternal(topic) {
-			undeclared = append(undeclared, topic)
-		}
-	}
+	undeclared := lists.Filter(sets.SortedKeys(subscribed), func(topic string) bool { return !p.want.Covers(topic) && !p.isInternal(topic) })
 	if len(undeclared) > 0 {
 		p.drift(p.want.Pos, "Undeclared subscription", "The members subscribe to %s, which the files do not declare. Add a subscription, or change the application.", words.Some(undeclared))
 	}

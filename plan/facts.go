@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 )
 
 // LedgerIdentity tells one ledger from another.
@@ -63,9 +64,5 @@ func (f GroupFacts) lastEffective() *Entry {
 
 // started returns the partitions that are known to have had a commit.
 func (f GroupFacts) started() addrs.PartitionSet {
-	sets := []addrs.PartitionSet{f.Seen}
-	for _, e := range f.Entries {
-		sets = append(sets, e.Touched())
-	}
-	return addrs.Union(sets...)
+	return addrs.Union(append(lists.Map(f.Entries, (*Entry).Touched), f.Seen)...)
 }

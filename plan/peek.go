@@ -44,12 +44,16 @@ func (s *subject) positions(r *desired.Reset) (positions []addrs.Position) {
 	}
 	mv := s.mover(&Move{Cause: CauseReset})
 	s.resolve(r, s.topicsFor(r), mv, desired.Wait)
-	at := s.live.Commits.Clone()
+	moved := map[addrs.Partition]int64{}
 	for _, c := range mv.Changes {
-		at.Set(c.Partition, snapshot.Commit{Offset: c.After})
+		moved[c.Partition] = c.After
 	}
 	for _, p := range mv.covered.Sorted() {
-		positions = append(positions, addrs.Position{Partition: p, Offset: at.At(p).Offset})
+		offset, changes := moved[p]
+		if !changes {
+			offset = s.live.Commits.At(p).Offset
+		}
+		positions = append(positions, addrs.Position{Partition: p, Offset: offset})
 	}
 	return positions
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"kplan/internal/lists"
 	"kplan/internal/words"
 )
 
@@ -9,14 +10,9 @@ func (p *groupPlanner) prune() {
 	if len(p.want.Subscriptions) == 0 {
 		return
 	}
-	var leftOver []string
 	subscribed := p.live.Subscribed()
-	for _, topic := range p.committed.Topics() {
-		// A topic that the members do read is reported as an undeclared subscription.
-		if !p.want.Covers(topic) && !subscribed[topic] && !p.isInternal(topic) {
-			leftOver = append(leftOver, topic)
-		}
-	}
+	// A topic that the members do read is reported as an undeclared subscription.
+	leftOver := lists.Filter(p.committed.Topics(), func(topic string) bool { return !p.want.Covers(topic) && !subscribed[topic] && !p.isInternal(topic) })
 	switch {
 	case len(leftOver) == 0:
 	case p.live.Opaque():

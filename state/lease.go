@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 )
 
@@ -117,11 +118,7 @@ func (ls *lease) end() []Record {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	ls.expires = time.Time{}
-	var tombstones []Record
-	for _, r := range ls.claims {
-		tombstones = append(tombstones, Record{Shard: r.Shard, Key: r.Key})
-	}
-	return tombstones
+	return lists.Map(ls.claims, Record.tombstone)
 }
 
 // claim is a claim record as last read.
@@ -138,6 +135,8 @@ type slot struct {
 	shard Shard
 	key   string
 }
+
+func (r Record) tombstone() Record { return Record{Shard: r.Shard, Key: r.Key} }
 
 func (r Record) slot() slot { return slot{r.Shard, r.Key} }
 

@@ -12,6 +12,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/plan"
 )
 
@@ -48,13 +49,8 @@ func (l *Ledger) explain(verb string, err error) error {
 		"(To keep a ledger elsewhere, use a state block, -state-topic or -state FILE; a new one does not know what has run)", verb, l.log.Place(), err)
 }
 
-func shardsOf(groups []string) (shards []Shard) {
-	for _, group := range groups {
-		if shard := shardOf(group); !slices.Contains(shards, shard) {
-			shards = append(shards, shard)
-		}
-	}
-	return shards
+func shardsOf(groups []string) []Shard {
+	return slices.Compact(slices.Sorted(slices.Values(lists.Map(groups, shardOf))))
 }
 
 // Prepare announces a run on the groups, so that the log can connect ahead of time.

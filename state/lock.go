@@ -109,7 +109,7 @@ func (r *Run) contend(ctx context.Context, groups []string, wanted sets.Set[stri
 	rivals = slices.DeleteFunc(rivals, func(c rival) bool {
 		dead := readAt.Sub(c.watched) >= l.timing.dead
 		if dead {
-			withdrawn = append(withdrawn, Record{Shard: c.Shard, Key: c.Key})
+			withdrawn = append(withdrawn, c.tombstone())
 			delete(l.claims, c.slot())
 		}
 		return dead

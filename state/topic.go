@@ -13,6 +13,7 @@ import (
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 )
 
@@ -34,11 +35,7 @@ func Topic(client *kafka.Client, topic string) Log { return &topicLog{client: cl
 func (t *topicLog) Place() string { return fmt.Sprintf("the topic %q", t.topic) }
 
 func (t *topicLog) Prepare(ctx context.Context, shards []Shard) {
-	partitions := make([]int32, len(shards))
-	for i, shard := range shards {
-		partitions[i] = int32(shard)
-	}
-	t.client.PrepareAppend(ctx, t.topic, partitions)
+	t.client.PrepareAppend(ctx, t.topic, lists.Map(shards, func(shard Shard) int32 { return int32(shard) }))
 }
 
 // check returns nil if the topic exists and has the shape of a ledger.

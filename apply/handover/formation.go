@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/member"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
@@ -337,13 +338,8 @@ func (s situation) partitionsOf(topics []string) (all addrs.PartitionSet) {
 	return all
 }
 
-func subscribers(apps []snapshot.Member, topic string) (n int) {
-	for _, app := range apps {
-		if slices.Contains(app.Topics, topic) {
-			n++
-		}
-	}
-	return n
+func subscribers(apps []snapshot.Member, topic string) int {
+	return len(lists.Filter(apps, func(app snapshot.Member) bool { return slices.Contains(app.Topics, topic) }))
 }
 
 // deal shares partitions out among some hands, at most so many to each.

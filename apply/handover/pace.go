@@ -7,11 +7,10 @@ import (
 	"time"
 
 	"kplan/internal/addrs"
-	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/observe"
 	"kplan/internal/snapshot"
 	"kplan/internal/work"
-	"kplan/plan"
 )
 
 const (
@@ -62,10 +61,9 @@ func (h *HandOver) timeBatches(ctx context.Context, live *snapshot.Group) (*snap
 
 // busy returns the members of kafka-go that may have a record after their commit on some target.
 func (h *HandOver) busy(ctx context.Context, apps []snapshot.Member, commits snapshot.Commits) []snapshot.Member {
-	var committed []addrs.Position
-	for _, p := range h.pending.Intersect(commits.Partitions()).Sorted() {
-		committed = append(committed, addrs.Position{Partition: p, Offset: commits.At(p).Offset})
-	}
+	committed := lists.Map(h.pending.Intersect(commits.Partitions()).Sorted(), func(p addrs.Partition) addrs.Position {
+		return addrs.Position{Partition: p, Offset: commits.At(p).Offset}
+	})
 	unread := h.withRecords(ctx, committed)
 	return slices.DeleteFunc(apps, func(m snapshot.Member) bool { return !isKafkaGo(m) || len(m.Assigned.Intersect(unread)) == 0 })
 }
@@ -81,15 +79,11 @@ func (h *HandOver) timePolls() {
 // withRecords returns the partitions that have a record for the applications from the position on, and
 // not only markers. One that cannot be read may have one too.
 func (h *HandOver) withRecords(ctx context.Context, from []addrs.Position) (partitions addrs.PartitionSet) {
-	var lookups snapshot.Lookups
-	for _, at := range from {
-		lookups.Records.Add(snapshot.Read{Position: at, Committed: h.Group.ReadCommitted})
-	}
-	var w plan.World
-	observer := observe.Observer{Client: func(addrs.ClusterName) (*kafka.Client, error) { return h.Client, nil }}
-	err := observer.Fill(ctx, &w, snapshot.Needs{h.Group.Cluster: &lookups})
-	for read, found := range w.Snapshots[h.Group.Cluster].Records {
-		if err != nil || found.Err != nil || found.Offset != addrs.None {
+	reads := lists.Map(from, func(at addrs.Position) snapshot.Read {
+		return snapshot.Read{Position: at, Committed: h.Group.ReadCommitted}
+	})
+	for read, found := range observe.FirstRecords(ctx, h.Client, reads) {
+		if found.Err != nil || found.Offset != addrs.None {
 			partitions.Add(read.Partition)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/member"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
@@ -61,18 +62,15 @@ func (s *stall) suspects(live *snapshot.Group, pending addrs.PartitionSet) (memb
 	waitedFor := slices.DeleteFunc(applications(live), func(m snapshot.Member) bool {
 		return !s.earlier[m.ID] || !live.Opaque() && len(m.Assigned.Intersect(pending)) == 0
 	})
-	having := func(keep func(snapshot.Member) bool) []snapshot.Member {
-		return slices.DeleteFunc(slices.Clone(waitedFor), func(m snapshot.Member) bool { return !keep(m) })
+	if stuck := lists.Filter(waitedFor, func(m snapshot.Member) bool { return s.stuck[m.ID] || s.stepping[m.ID] }); len(stuck) > 0 {
+		return stuck, true
 	}
-	if stuck := having(func(m snapshot.Member) bool { return s.stuck[m.ID] || s.stepping[m.ID] }); len(stuck) > 0 || !s.blind {
-		if len(stuck) > 0 {
-			return stuck, true
-		}
+	if !s.blind {
 		return waitedFor, false
 	}
 	// kplan has never seen who had what. A process that has been restarted is there twice, and one of
 	// the two is dead. Removing a member that is waiting to rejoin only makes it ask again.
-	twice := having(func(m snapshot.Member) bool {
+	twice := lists.Filter(waitedFor, func(m snapshot.Member) bool {
 		return slices.ContainsFunc(live.Members, func(other snapshot.Member) bool {
 			return other.ID != m.ID && other.Host == m.Host && other.ClientID == m.ClientID
 		})
@@ -84,11 +82,7 @@ func (s *stall) suspects(live *snapshot.Group, pending addrs.PartitionSet) (memb
 }
 
 func (s *stall) name(members []snapshot.Member) string {
-	names := make([]string, len(members))
-	for i, m := range members {
-		names[i] = cmp.Or(s.names[m.ID], m.String())
-	}
-	return words.Some(names)
+	return words.Some(lists.Map(members, func(m snapshot.Member) string { return cmp.Or(s.names[m.ID], m.String()) }))
 }
 
 // whom says who the rebalance is waiting for.

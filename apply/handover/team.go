@@ -61,8 +61,7 @@ func (t *team) has(m snapshot.Member) bool {
 
 // present reports whether the description lists every member.
 func (t *team) present(live *snapshot.Group) bool {
-	others := slices.DeleteFunc(slices.Clone(live.Members), t.has)
-	return len(live.Members)-len(others) >= len(t.running)
+	return len(lists.Filter(live.Members, t.has)) >= len(t.running)
 }
 
 // errNoConnections says that the group is undisturbed, and that a smaller team may do better.

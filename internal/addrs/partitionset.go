@@ -62,18 +62,13 @@ func (s *PartitionSet) AddTopic(topic string, numbers []int32) {
 func Union(sets ...PartitionSet) PartitionSet {
 	all := PartitionSet{}
 	for _, set := range sets {
-		all.gather(set)
-	}
-	return all.Normalize()
-}
-
-// gather appends another set's partitions, leaving s out of order until normalize.
-func (s PartitionSet) gather(other PartitionSet) {
-	for topic, numbers := range other {
-		if len(numbers) > 0 {
-			s[topic] = append(s[topic], numbers...)
+		for topic, numbers := range set {
+			if len(numbers) > 0 {
+				all[topic] = append(all[topic], numbers...)
+			}
 		}
 	}
+	return all.Normalize()
 }
 
 // Normalize puts in order a set whose lists were appended to directly, and returns it.

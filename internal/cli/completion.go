@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 )
 
@@ -54,22 +55,16 @@ func completionCommand() command {
 	}
 }
 
-func commandNames(root *cli.Command) (names []string) {
-	for _, c := range root.Commands {
-		names = append(names, c.Name)
-	}
-	return names
+func commandNames(root *cli.Command) []string {
+	return lists.Map(root.Commands, func(c *cli.Command) string { return c.Name })
 }
 
 func flagNames(cmd *cli.Command) []string {
 	return dashed(slices.Concat(cmd.VisibleFlags(), cmd.VisiblePersistentFlags()))
 }
 
-func dashed(flags []cli.Flag) (names []string) {
-	for _, flag := range flags {
-		names = append(names, "-"+flag.Names()[0])
-	}
-	return names
+func dashed(flags []cli.Flag) []string {
+	return lists.Map(flags, func(flag cli.Flag) string { return "-" + flag.Names()[0] })
 }
 
 // complete prints what the last of the words may become.

@@ -14,6 +14,7 @@ import (
 
 	"kplan/hcl"
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 )
 
 // Help shows each flag once and with one dash, as the docs write it.
@@ -111,11 +112,7 @@ func pairs(cmd *cli.Command, name, form string) (map[string]string, error) {
 }
 
 func patterns(values []string) []addrs.Pattern {
-	all := make([]addrs.Pattern, len(values))
-	for i, value := range values {
-		all[i] = addrs.Pattern(value)
-	}
-	return all
+	return lists.Map(values, func(value string) addrs.Pattern { return addrs.Pattern(value) })
 }
 
 // path resolves a path from the command line against -chdir.

@@ -11,6 +11,7 @@ import (
 
 	"kplan/engine"
 	"kplan/hcl"
+	"kplan/internal/lists"
 )
 
 func fmtCommand() command {
@@ -35,9 +36,7 @@ func runFmt(_ context.Context, s *session, cmd *cli.Command) error {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	for i := range paths {
-		paths[i] = path(cmd, paths[i])
-	}
+	paths = lists.Map(paths, func(p string) string { return path(cmd, p) })
 	files, diags, err := engine.Format(paths, cmd.Bool("recursive"))
 	if err != nil {
 		return err

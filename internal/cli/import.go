@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kplan/engine"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 )
 
@@ -39,10 +40,7 @@ func runImport(ctx context.Context, s *session, cmd *cli.Command, ws engine.Work
 }
 
 func (s *session) printFiles(files []engine.File) error {
-	texts := make([][]byte, len(files))
-	for i, f := range files {
-		texts[i] = f.Text
-	}
+	texts := lists.Map(files, func(f engine.File) []byte { return f.Text })
 	_, err := s.Out.Write(bytes.Join(texts, []byte("\n")))
 	return err
 }

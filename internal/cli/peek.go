@@ -11,6 +11,7 @@ import (
 
 	"kplan/engine"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 	"kplan/internal/peek"
 	"kplan/internal/target"
 	"kplan/internal/view"
@@ -128,13 +129,9 @@ func suggestResets(p *view.Printer, cmd *cli.Command, partitions []peek.Partitio
 	if group == "" {
 		group, heading = "GROUP", "To move a GROUP to the first match of a partition:"
 	}
-	for _, at := range partitions {
-		if len(at.Records) == 0 {
-			continue
-		}
-		if heading != "" {
+	for i, at := range lists.Filter(partitions, func(at peek.Partition) bool { return len(at.Records) > 0 }) {
+		if i == 0 {
 			p.Line("%s", heading)
-			heading = ""
 		}
 		words := []string{"reset", "-group", group, "-topic", at.Topic, "-partitions", fmt.Sprint(at.Number), "-to", fmt.Sprint(at.Records[0].Offset)}
 		p.Line("  %s", commandLine(cmd, withIsolation(cmd, words)...))

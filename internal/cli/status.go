@@ -117,10 +117,7 @@ func (s *session) suggestStuckPeeks(cmd *cli.Command, sample *status.Sample) {
 	const most = 10
 	var lines []string
 	for _, g := range sample.Groups {
-		var stuck addrs.PartitionSet
-		for _, p := range g.Partitions {
-			stuck.Add(p.Partition)
-		}
+		stuck := addrs.SetOf(g.Partitions, func(p status.Partition) addrs.Partition { return p.Partition })
 		for _, topic := range stuck.Topics() {
 			lines = append(lines, peekLine(cmd, addrs.GroupID{Cluster: sample.Cluster, Name: g.Name}, topic, stuck[topic]))
 		}

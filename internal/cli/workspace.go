@@ -14,6 +14,7 @@ import (
 	"kplan/hcl"
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 	"kplan/internal/view"
 )
 
@@ -95,10 +96,7 @@ func commandLine(cmd *cli.Command, words ...string) string {
 			words = append(words, "-var-file", v.File)
 		}
 	}
-	line := "kplan"
-	for _, w := range words {
-		line += " " + view.ShellWord(w)
-	}
+	line := "kplan " + strings.Join(lists.Map(words, view.ShellWord), " ")
 	var secret []string
 	if slices.ContainsFunc(vars, func(v hcl.VarArg) bool { return v.Assignment != "" }) {
 		secret = append(secret, "-var flags")

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"kplan/internal/kafka/endpoint"
-
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka/endpoint"
 )
 
 // bootstrap is the short cut for a cluster whose only broker is at the bootstrap address. franz-go

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 
 	"kplan/internal/acl"
 	"kplan/internal/sets"
@@ -19,21 +20,16 @@ var ErrNoGroupConfigs = errors.New("group configs need Kafka 4.0 or later, and t
 // the whole request with an error that says nothing. No version marks the feature, so this goes by
 // DescribeGroups v6, which came with the same release.
 func (c *Client) SupportsGroupConfigs(ctx context.Context) error {
-	resp, err := newAPIVersions().RequestWith(ctx, c.Any())
-	if err == nil && !offers(resp, int16(kmsg.DescribeGroups), 6) {
-		return ErrNoGroupConfigs
-	}
-	return err
-}
-
-func newAPIVersions() *kmsg.ApiVersionsRequest {
 	req := kmsg.NewPtrApiVersionsRequest()
 	req.ClientSoftwareName, req.ClientSoftwareVersion = "kplan", "1"
-	return req
-}
-
-func offers(resp *kmsg.ApiVersionsResponse, key, version int16) bool {
-	return slices.ContainsFunc(resp.ApiKeys, func(k kmsg.ApiVersionsResponseApiKey) bool { return k.ApiKey == key && k.MaxVersion >= version })
+	resp, err := req.RequestWith(ctx, c.Any())
+	if err != nil {
+		return err
+	}
+	if version, _ := kversion.FromApiVersionsResponse(resp).LookupMaxKeyVersion(kmsg.DescribeGroups.Int16()); version < 6 {
+		return ErrNoGroupConfigs
+	}
+	return nil
 }
 
 // configsPerRequest keeps a request within the 10,000 records that the controller writes at once.

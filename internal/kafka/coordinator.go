@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"kplan/internal/acl"
+	"kplan/internal/lists"
 )
 
 // Coordinator returns a group's coordinator. Pass the one that has just failed, if any, so that it
@@ -47,7 +48,7 @@ func (c *Client) noteCoordinator(b Broker, resp *kmsg.DescribeGroupsResponse) {
 }
 
 // GroupsOf returns the groups that a request asks about.
-func GroupsOf(req kmsg.Request) (names []string) {
+func GroupsOf(req kmsg.Request) []string {
 	switch req := req.(type) {
 	case *kmsg.DescribeGroupsRequest:
 		return req.Groups
@@ -56,17 +57,13 @@ func GroupsOf(req kmsg.Request) (names []string) {
 	case *kmsg.ShareGroupDescribeRequest:
 		return req.GroupIDs
 	case *kmsg.DescribeShareGroupOffsetsRequest:
-		for _, g := range req.Groups {
-			names = append(names, g.GroupID)
-		}
+		return lists.Map(req.Groups, func(g kmsg.DescribeShareGroupOffsetsRequestGroup) string { return g.GroupID })
 	case *kmsg.OffsetFetchRequest:
-		for _, g := range req.Groups {
-			names = append(names, g.Group)
-		}
 		// Before Kafka 3.0 franz-go sends a request for each group.
-		if len(names) == 0 {
-			names = []string{req.Group}
+		if len(req.Groups) == 0 {
+			return []string{req.Group}
 		}
+		return lists.Map(req.Groups, func(g kmsg.OffsetFetchRequestGroup) string { return g.Group })
 	}
-	return names
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -58,12 +59,7 @@ func (e *brokerError) Unwrap() error { return e.code }
 
 // Is reports whether err is any of the given errors.
 func Is(err error, targets ...error) bool {
-	for _, target := range targets {
-		if errors.Is(err, target) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
 
 // IsUnsupported reports whether err says that the broker lacks a request or has it switched off.

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"kplan/internal/kafka/endpoint"
-
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"kplan/internal/kafka/endpoint"
 )
 
 // Lane is one of several connections to a broker. A broker serves the requests of one connection

@@ -9,6 +9,7 @@ import (
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/snapshot"
 )
 
@@ -16,11 +17,9 @@ import (
 func fetchCommits(ctx context.Context, c *kafka.Client, names []string, stable bool) groupSet {
 	req := kmsg.NewPtrOffsetFetchRequest()
 	req.RequireStable = stable
-	for _, name := range names {
-		g := kmsg.NewOffsetFetchRequestGroup()
-		g.Group = name
-		req.Groups = append(req.Groups, g)
-	}
+	req.Groups = lists.Map(names, func(name string) kmsg.OffsetFetchRequestGroup {
+		return kmsg.OffsetFetchRequestGroup{Group: name, MemberEpoch: -1}
+	})
 	return askCoordinators(ctx, c, req, readCommits)
 }
 

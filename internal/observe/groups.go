@@ -13,6 +13,7 @@ import (
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
 	"kplan/internal/kafka"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/snapshot"
 	"kplan/internal/work"
@@ -34,7 +35,7 @@ func Groups(ctx context.Context, c *kafka.Client, names []string, stable bool) (
 		wg.Go(func() { commits = fetchCommits(ctx, c, names, stable) })
 		groups := describe(ctx, c, names)
 		wg.Wait()
-		shares := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return groups[name].Type != addrs.ShareGroup })
+		shares := lists.Filter(names, func(name string) bool { return groups[name].Type == addrs.ShareGroup })
 		maps.Copy(commits, fetchShareOffsets(ctx, c, shares))
 		for name, g := range groups {
 			f := commits[name]
@@ -63,7 +64,7 @@ func Describe(ctx context.Context, c *kafka.Client, name string) (*snapshot.Grou
 func Commits(ctx context.Context, c *kafka.Client, types map[string]addrs.GroupType) (map[string]*snapshot.Group, error) {
 	return readGroups(ctx, c, sets.SortedKeys(types), func(names []string) groupSet {
 		groups := fetchCommits(ctx, c, names, true)
-		shares := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return types[name] != addrs.ShareGroup })
+		shares := lists.Filter(names, func(name string) bool { return types[name] == addrs.ShareGroup })
 		maps.Copy(groups, fetchShareOffsets(ctx, c, shares))
 		return groups
 	})

@@ -103,7 +103,7 @@ func (o Observer) fill(ctx context.Context, c *kafka.Client, s *snapshot.Cluster
 		return err
 	})
 	run(len(l.Records) > 0, func() error {
-		maps.Copy(s.Records, firstRecords(ctx, c, l.Records))
+		maps.Copy(s.Records, FirstRecords(ctx, c, slices.Collect(maps.Keys(l.Records))))
 		return nil
 	})
 	run(len(l.Unread) > 0, func() error {

@@ -41,8 +41,9 @@ func scanFrom(ctx context.Context, c *kafka.Client, reads []snapshot.Read, few b
 	return all
 }
 
-func firstRecords(ctx context.Context, c *kafka.Client, reads sets.Set[snapshot.Read]) map[snapshot.Read]snapshot.Found {
-	return scanFrom(ctx, c, slices.Collect(maps.Keys(reads)), true, func(_ snapshot.Read, found *snapshot.Found, r *kgo.Record) bool {
+// FirstRecords finds the first record of each read.
+func FirstRecords(ctx context.Context, c *kafka.Client, reads []snapshot.Read) map[snapshot.Read]snapshot.Found {
+	return scanFrom(ctx, c, reads, true, func(_ snapshot.Read, found *snapshot.Found, r *kgo.Record) bool {
 		found.Offset, found.Time = r.Offset, recordTime(r.Timestamp)
 		return false
 	})

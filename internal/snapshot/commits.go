@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 )
 
 // Commit is a group's committed offset for one partition; for a share group, its start offset.
@@ -84,24 +85,11 @@ func (cs Commits) All(yield func(addrs.Partition, Commit) bool) {
 	}
 }
 
-// Clone returns a copy that can be changed.
-func (cs Commits) Clone() Commits {
-	clone := make(Commits, len(cs))
-	for topic, t := range cs {
-		clone[topic] = slices.Clone(t)
-	}
-	return clone
-}
-
 // Partitions lists what has a commit.
 func (cs Commits) Partitions() addrs.PartitionSet {
 	set := make(addrs.PartitionSet, len(cs))
 	for topic, t := range cs {
-		numbers := make(addrs.Numbers, len(t))
-		for i, c := range t {
-			numbers[i] = c.number
-		}
-		set[topic] = numbers
+		set[topic] = lists.Map(t, func(c numberedCommit) int32 { return c.number })
 	}
 	return set
 }

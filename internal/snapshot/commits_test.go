@@ -40,7 +40,7 @@ func TestCommitsBehaveAsAMapOfPartitions(t *testing.T) {
 		for p := range want {
 			partitions.Add(p)
 		}
-		if got := maps.Collect(commits.Clone().All); !maps.Equal(got, want) || commits.Partitions().String() != partitions.String() {
+		if got := maps.Collect(commits.All); !maps.Equal(got, want) || commits.Partitions().String() != partitions.String() {
 			t.Fatalf("got %v, want %v", commits, want)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"kplan/internal/acl"
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/words"
 )
@@ -25,10 +26,7 @@ func (g *Group) MatchesPattern(topic string) bool {
 
 // DescribeMembers counts and names the members, with their partitions.
 func (g *Group) DescribeMembers() string {
-	names := make([]string, len(g.Members))
-	for i, m := range g.Members {
-		names[i] = m.Describe()
-	}
+	names := lists.Map(g.Members, Member.Describe)
 	return words.Count(len(names), "member") + " (" + words.Some(names) + ")"
 }
 

@@ -4,29 +4,24 @@ import (
 	"fmt"
 	"strings"
 
+	"kplan/internal/lists"
 	"kplan/internal/snapshot"
 	"kplan/internal/words"
 	"kplan/plan"
 )
 
 // stanzas puts together the groups whose only changes are the same config changes. Every other group stands alone.
-func stanzas(groups []*plan.Group) (all [][]*plan.Group) {
-	places := map[string]int{}
-	for _, g := range groups {
-		if len(g.Moves) > 0 {
-			all = append(all, []*plan.Group{g})
-			continue
-		}
-		var changes string
-		for _, c := range g.Configs {
-			changes += configLine(c) + "\n"
-		}
-		if _, seen := places[changes]; !seen {
-			places[changes], all = len(all), append(all, nil)
-		}
-		all[places[changes]] = append(all[places[changes]], g)
+func stanzas(groups []*plan.Group) [][]*plan.Group {
+	type likeness struct {
+		alone   *plan.Group
+		configs string
 	}
-	return all
+	return lists.GroupBy(groups, func(g *plan.Group) likeness {
+		if len(g.Moves) > 0 {
+			return likeness{alone: g}
+		}
+		return likeness{configs: strings.Join(lists.Map(g.Configs, configLine), "\n")}
+	})
 }
 
 // namedAlike is how many of the groups with one config change are named, unless all are asked for.
@@ -40,10 +35,7 @@ func (p *Printer) stanza(alike []*plan.Group, large bool) {
 	for _, c := range alike[0].Configs {
 		p.styled(changeStyle, "~ %s", configLine(c))
 	}
-	var names []string
-	for _, g := range alike {
-		names = append(names, g.Address())
-	}
+	names := lists.Map(alike, (*plan.Group).Address)
 	if len(names) > namedAlike && !p.Verbose {
 		names = append(names[:namedAlike], fmt.Sprintf("and %s more, which -verbose names", words.Number(len(alike)-namedAlike)))
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 )
 
@@ -104,11 +105,9 @@ type jsonDiagnostic struct {
 }
 
 func jsonDiagnostics(all diag.Diagnostics) []jsonDiagnostic {
-	out := make([]jsonDiagnostic, len(all))
-	for i, d := range all {
-		out[i] = jsonDiagnostic{d.Code(), d, d.Pos.File, d.Pos.Line, d.Pos.Column}
-	}
-	return out
+	return lists.Map(all, func(d diag.Diagnostic) jsonDiagnostic {
+		return jsonDiagnostic{d.Code(), d, d.Pos.File, d.Pos.Line, d.Pos.Column}
+	})
 }
 
 // ValidateJSON writes the result of validate.

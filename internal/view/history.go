@@ -1,12 +1,12 @@
 package view
 
 import (
-	"fmt"
 	"io"
 	"strings"
 	"time"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 	"kplan/internal/target"
 	"kplan/internal/words"
@@ -48,11 +48,8 @@ func (p *Printer) History(runs []plan.ListedRun) {
 	p.table("", t)
 }
 
-func annotations(info plan.RunInfo) (pairs []string) {
-	for _, key := range sets.SortedKeys(info.Annotations) {
-		pairs = append(pairs, key+"="+info.Annotations[key])
-	}
-	return pairs
+func annotations(info plan.RunInfo) []string {
+	return lists.Map(sets.SortedKeys(info.Annotations), func(key string) string { return key + "=" + info.Annotations[key] })
 }
 
 // Resets writes a line for each reset block.
@@ -105,7 +102,7 @@ func (p *Printer) Run(info plan.RunInfo, r *plan.Report) {
 		p.changes(a.Group, summary.Partitions > largePlan, a)
 	}
 	p.Line("")
-	p.styled(boldStyle, "%s", fmt.Sprintf("Outcome: %s. Confirmed: %s", r.Outcome(), totals(summary)))
+	p.styled(boldStyle, "Outcome: %s. Confirmed: %s", r.Outcome(), totals(summary))
 }
 
 // HistoryJSON writes the list of runs.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 	"kplan/plan"
 )
@@ -33,14 +34,10 @@ func PlanMarkdown(w io.Writer, p *plan.Plan, errs diag.Diagnostics, verbose bool
 	default:
 		fmt.Fprintf(&b, "### kplan: %s\n", totals(summary))
 	}
-	var clusters, unverified []string
-	for _, c := range p.Reached {
-		clusters = append(clusters, code("Cluster "+clusterName(c)))
-	}
+	clusters := lists.Map(p.Reached, func(c plan.Reached) string { return code("Cluster " + clusterName(c)) })
+	var unverified []string
 	if verbose {
-		for _, line := range unverifiedLines(p.Unverified) {
-			unverified = append(unverified, code(line))
-		}
+		unverified = lists.Map(unverifiedLines(p.Unverified), code)
 	}
 	sections := slices.Concat(
 		[]notice{{"Planned against", clusters}, {"Errors", findings(errs)}},

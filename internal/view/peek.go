@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/peek"
 	"kplan/internal/target"
 	"kplan/internal/words"
@@ -28,22 +29,15 @@ type Peeked struct {
 
 // Peek writes records.
 func (p *Printer) Peek(peeked Peeked) {
-	var reasons []string
-	empty := map[string]addrs.PartitionSet{}
 	for _, at := range peeked.Partitions {
 		for _, r := range at.Records {
 			p.record(at.Partition, r, peeked.Limit)
 		}
-		if why := whyEmpty(at, peeked.Searched); why != "" {
-			set, seen := empty[why]
-			if set.Add(at.Partition); !seen {
-				reasons = append(reasons, why)
-			}
-			empty[why] = set
-		}
 	}
-	for _, why := range reasons {
-		p.Line("%s: %s.", empty[why], why)
+	for _, alike := range lists.GroupBy(peeked.Partitions, func(at peek.Partition) string { return whyEmpty(at, peeked.Searched) }) {
+		if why := whyEmpty(alike[0], peeked.Searched); why != "" {
+			p.Line("%s: %s.", addrs.SetOf(alike, func(at peek.Partition) addrs.Partition { return at.Partition }), why)
+		}
 	}
 }
 

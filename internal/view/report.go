@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 	"kplan/plan"
 )
@@ -67,13 +68,8 @@ func (p *Printer) Outcome(r *plan.Report, undo string) {
 
 // showing names the groups whose applications were seen to do one of the things.
 func showing(r *plan.Report, seen ...plan.Application) string {
-	var names []string
-	for _, a := range r.Groups {
-		if slices.Contains(seen, a.Result.Application) {
-			names = append(names, a.Address())
-		}
-	}
-	return words.Some(names)
+	showing := lists.Filter(r.Groups, func(a *plan.Applied) bool { return slices.Contains(seen, a.Result.Application) })
+	return words.Some(lists.Map(showing, (*plan.Applied).Address))
 }
 
 func withoutSpan(s plan.Summary) plan.Summary {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kplan/internal/addrs"
+	"kplan/internal/lists"
 	"kplan/internal/snapshot"
 	"kplan/internal/status"
 	"kplan/plan"
@@ -93,14 +94,10 @@ func statusJSON(g *status.Group) jsonStatus {
 
 // StatusJSON writes a sample.
 func StatusJSON(w io.Writer, s *status.Sample) error {
-	var unlisted []string
-	for _, why := range s.Unlisted {
-		unlisted = append(unlisted, why.Error())
-	}
 	return writeWithGroups(w, struct {
 		document
 		Time       time.Time      `json:"time"`
 		Rebalances []status.Event `json:"rebalances,omitempty"`
 		Unlisted   []string       `json:"unlisted,omitempty"`
-	}{version1, s.Time.UTC(), s.Events, unlisted}, s.Groups, statusJSON)
+	}{version1, s.Time.UTC(), s.Events, lists.Map(s.Unlisted, error.Error)}, s.Groups, statusJSON)
 }

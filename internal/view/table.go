@@ -1,12 +1,15 @@
 package view
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/olekukonko/tablewriter"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"kplan/internal/lists"
 )
 
 // table is rows under a header. A title that starts with ">" is aligned to the right.
@@ -18,10 +21,7 @@ type table struct {
 func newTable(titles ...string) *table { return &table{titles: titles} }
 
 func (t *table) add(cells ...string) {
-	for i, cell := range cells {
-		cells[i] = Safe(cell)
-	}
-	t.rows = append(t.rows, cells)
+	t.rows = append(t.rows, lists.Map(cells, Safe))
 }
 
 const (
@@ -48,11 +48,7 @@ func (p *Printer) table(indent string, t *table) {
 func (t *table) visible() (header []string, rows [][]string, right []bool) {
 	rows = make([][]string, len(t.rows))
 	for column, title := range t.titles {
-		used := false
-		for i := 0; !used && i < len(t.rows); i++ {
-			used = t.rows[i][column] != ""
-		}
-		if !used {
+		if !slices.ContainsFunc(t.rows, func(row []string) bool { return row[column] != "" }) {
 			continue
 		}
 		title, alignRight := strings.CutPrefix(title, ">")

@@ -17,6 +17,7 @@ import (
 
 	"kplan/internal/kafka/endpoint/certs"
 	"kplan/internal/kafka/endpoint/login"
+	"kplan/internal/lists"
 )
 
 // stage is how far a connection had come when it failed.
@@ -116,10 +117,7 @@ func badCertificate(bad *tls.CertificateVerificationError) *Fault {
 			"(in a properties file, ssl.truststore.location or ssl.ca.location).", leaf.Issuer)
 	}
 	if wrong, ok := errors.AsType[x509.HostnameError](bad); ok {
-		names := slices.Clone(leaf.DNSNames)
-		for _, ip := range leaf.IPAddresses {
-			names = append(names, ip.String())
-		}
+		names := slices.Concat(leaf.DNSNames, lists.Map(leaf.IPAddresses, net.IP.String))
 		if len(names) == 0 {
 			return fault(WrongHostName, "The broker's certificate has the common name %q and no subject alternative name, so it is not valid for %s. "+
 				"Have it issued with that name.", leaf.Subject.CommonName, wrong.Host)

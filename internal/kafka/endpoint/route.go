@@ -11,6 +11,7 @@ import (
 
 	"kplan/internal/desired"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 	"kplan/internal/sets"
 )
 
@@ -74,12 +75,7 @@ func (r route) reachable(address string) string {
 // advertised returns the broker that a bootstrap address leads to, if it is the forwarded port of
 // just one. That broker's certificate is for its own name, and not for localhost.
 func (r route) advertised(address string) string {
-	var brokers []string
-	for broker, reachable := range r.rewrites {
-		if strings.EqualFold(reachable, address) {
-			brokers = append(brokers, broker)
-		}
-	}
+	brokers := lists.Filter(sets.SortedKeys(r.rewrites), func(broker string) bool { return strings.EqualFold(r.rewrites[broker], address) })
 	if len(brokers) != 1 || r.reachable(address) != address {
 		return address
 	}

@@ -13,6 +13,7 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"kplan/internal/desired"
+	"kplan/internal/lists"
 )
 
 var errStorePassword = errors.New("the store's password is missing or wrong")
@@ -144,9 +145,5 @@ func jksIdentity(store keystore.KeyStore, alias string, keyPassword desired.Secr
 }
 
 func jksContents(certs []keystore.Certificate) [][]byte {
-	contents := make([][]byte, len(certs))
-	for i, cert := range certs {
-		contents[i] = cert.Content
-	}
-	return contents
+	return lists.Map(certs, func(cert keystore.Certificate) []byte { return cert.Content })
 }

@@ -7,6 +7,7 @@ import (
 
 	"kplan/internal/desired"
 	"kplan/internal/diag"
+	"kplan/internal/lists"
 )
 
 // entry is a key with its value, from a line of the file or an option of sasl.jaas.config.
@@ -53,18 +54,12 @@ func (e entry) unsupported(reason string) diag.Diagnostics {
 
 // list splits a value at commas.
 func (e entry) list() []string {
-	var items []string
-	for item := range strings.SplitSeq(e.value, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
+	return slices.DeleteFunc(lists.Map(strings.Split(e.value, ","), strings.TrimSpace), func(item string) bool { return item == "" })
 }
 
 // under returns the entries whose keys start with the prefix.
 func (es entries) under(prefix string) entries {
-	return slices.DeleteFunc(slices.Clone(es), func(e entry) bool { return !strings.HasPrefix(e.key, prefix) })
+	return lists.Filter(es, func(e entry) bool { return strings.HasPrefix(e.key, prefix) })
 }
 
 // decoder reads entries, and collects what is wrong with them.

@@ -8,6 +8,7 @@ import (
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 	"kplan/internal/kafka/endpoint/login"
+	"kplan/internal/lists"
 	"kplan/internal/words"
 )
 
@@ -144,9 +145,8 @@ func (d *saslDecoder) ignore(names string) {
 }
 
 // take removes and returns the JAAS options whose names start with the prefix.
-func (d *saslDecoder) take(prefix string) entries {
-	taken := d.module.options.under(prefix)
-	d.module.options = slices.DeleteFunc(d.module.options, func(e entry) bool { return strings.HasPrefix(e.key, prefix) })
+func (d *saslDecoder) take(prefix string) (taken entries) {
+	taken, d.module.options = lists.Split(d.module.options, func(e entry) bool { return strings.HasPrefix(e.key, prefix) })
 	return taken
 }
 
