@@ -97,7 +97,7 @@ func (c *cluster) readBack(ctx context.Context, jobs []*job, writesOf func(*job)
 	}
 	// An error is also in each group's own entry.
 	groups, _ := observe.Commits(ctx, c.client, types)
-	for _, j := range jobs {
+	work.Each(jobs, groupsPerLane, func(_ int, j *job) {
 		var advanced []*write
 		seen := groups[j.Name]
 		for _, w := range writesOf(j) {
@@ -106,7 +106,7 @@ func (c *cluster) readBack(ctx context.Context, jobs []*job, writesOf func(*job)
 			}
 		}
 		if len(advanced) == 0 || j.Method != plan.Direct {
-			continue
+			return
 		}
 		// The coordinator took the commit while the group was empty. An application that has joined
 		// since has started from it, and may already have moved on.
@@ -115,7 +115,7 @@ func (c *cluster) readBack(ctx context.Context, jobs []*job, writesOf func(*job)
 				w.verdict, w.err = plan.Confirmed, nil
 			}
 		}
-	}
+	})
 }
 
 // judge compares a write with what was read back. It reports whether an acknowledged commit has

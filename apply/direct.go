@@ -66,13 +66,14 @@ func (c *cluster) writeDirectly(ctx context.Context, groups []*plan.Group) (appl
 	c.commit(ctx, jobs)
 	c.changeTheRest(ctx, jobs)
 	lease := c.ledger.Err()
-	for _, j := range jobs {
+	applied = make([]*plan.Applied, len(jobs))
+	work.Each(jobs, groupsPerLane, func(i int, j *job) {
 		a := c.settle(j.Group, j.result())
 		if a.Notes = copiedNotes(j.copied); lease != nil && a.Outcome.Changed() {
 			a.Outcome, a.Notes = plan.Uncertain, append(a.Notes, lockLost)
 		}
-		applied = append(applied, a)
-	}
+		applied[i] = a
+	})
 	c.renewRetention(ctx, applied)
 	return applied, nil
 }

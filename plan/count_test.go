@@ -35,7 +35,7 @@ func (a application) readsFrom(p addrs.Partition) int64 {
 }
 
 func (a application) positions() (all []int64) {
-	for _, p := range a.topics["t"].Partitions("t", nil) {
+	for p := range a.topics["t"].Partitions("t", nil).All {
 		all = append(all, a.readsFrom(p))
 	}
 	return all

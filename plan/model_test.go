@@ -79,7 +79,7 @@ func (m *model) group(name string) *snapshot.Group {
 func (m *model) start(name, assignor string, topics ...string) {
 	g, member := m.group(name), snapshot.Member{ID: "app", Topics: topics}
 	for _, topic := range topics {
-		for _, p := range m.topics[topic].Partitions(topic, nil) {
+		for p := range m.topics[topic].Partitions(topic, nil).All {
 			member.Assigned.Add(p)
 		}
 	}
@@ -112,7 +112,7 @@ func (m *model) settle(step func(World) snapshot.Needs) {
 		for seek := range l.Seeks {
 			partitions := []addrs.Partition{seek.Partition}
 			if seek.Number == snapshot.EveryPartition {
-				partitions = s.Topics[seek.Topic].Partitions(seek.Topic, nil)
+				partitions = s.Topics[seek.Topic].Partitions(seek.Topic, nil).Sorted()
 			}
 			for _, seek.Partition = range partitions {
 				s.Seeks[seek] = m.first(seek.Partition, (seek.Millis-epoch.UnixMilli()+59_999)/60_000)

@@ -33,7 +33,7 @@ func (s *subject) positions(r *desired.Reset) (positions []addrs.Position) {
 		return nil
 	}
 	if r.To.Kind == "" {
-		for _, p := range s.chosenPartitions(r, s.topicsFor(r)) {
+		for p := range s.chosenPartitions(r, s.topicsFor(r)).All {
 			offset := s.live.Commits.At(p).Offset
 			if offset == addrs.None {
 				offset = s.topic(s.id.Cluster, p.Topic).Log(p.Number).Start

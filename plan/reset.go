@@ -63,13 +63,13 @@ func (s *subject) resolve(r *desired.Reset, topics []string, mv *mover, whenRunn
 		mv.fromFile(r, topics)
 	case target.Earliest, target.Latest, target.Nearest, target.AtOffset, target.PerPartition, target.AtTime, target.Ago, target.Shift, target.Past:
 		chosen := s.chosenPartitions(r, topics)
-		if r.To.Kind.OneRecord() && len(chosen) > 1 {
+		if r.To.Kind.OneRecord() && chosen.Len() > 1 {
 			s.fail(mv.pos, "Too many partitions", "%s steps over one record, but the reset covers %s. Name one topic and one partition.",
-				s.remedy("past()", "-past"), words.Count(len(chosen), "partition"))
+				s.remedy("past()", "-past"), words.Count(chosen.Len(), "partition"))
 			return
 		}
-		mv.Changes = make([]Change, 0, len(chosen))
-		for _, partition := range chosen {
+		mv.Changes = make([]Change, 0, chosen.Len())
+		for partition := range chosen.All {
 			if !mv.Moved.Has(partition) {
 				mv.toTarget(partition, r.To)
 			}
@@ -142,7 +142,7 @@ func (s *subject) withoutInternalTopics(m *Move, topics []string) []string {
 	return kept
 }
 
-func (s *subject) chosenPartitions(r *desired.Reset, topics []string) (chosen []addrs.Partition) {
+func (s *subject) chosenPartitions(r *desired.Reset, topics []string) (chosen addrs.PartitionSet) {
 	if len(topics) == 0 {
 		why := "the group has no subscription, commit or member that supplies one"
 		if s.live.Opaque() {
@@ -156,7 +156,7 @@ func (s *subject) chosenPartitions(r *desired.Reset, topics []string) (chosen []
 	}
 	for _, topic := range topics {
 		if t := s.existingTopic(s.reader, r.Pos, topic); t != nil {
-			chosen = append(chosen, t.Partitions(topic, numbers)...)
+			chosen.AddAll(t.Partitions(topic, numbers))
 		}
 	}
 	return chosen

@@ -67,7 +67,7 @@ func (mv *mover) copySource(whenRunning desired.WhenRunning) {
 			mv.translate(source, from, topic, t)
 			continue
 		}
-		for _, p := range t.Partitions(topic, s.Partitions) {
+		for p := range t.Partitions(topic, s.Partitions).All {
 			if commit := source.Commits.At(p); commit.Offset != addrs.None {
 				mv.toOffset(p, commit)
 			} else {
@@ -118,7 +118,7 @@ func (mv *mover) translate(source *snapshot.Group, from, topic string, t *snapsh
 		return
 	}
 	if len(source.Commits[from]) == 0 {
-		for _, p := range t.Partitions(topic, mv.Source.Partitions) {
+		for p := range t.Partitions(topic, mv.Source.Partitions).All {
 			mv.nothingToCopy(p)
 		}
 		return
@@ -153,7 +153,7 @@ func (mv *mover) translate(source *snapshot.Group, from, topic string, t *snapsh
 		return
 	}
 	overall := oldest(since)
-	for _, p := range t.Partitions(topic, mv.Source.Partitions) {
+	for p := range t.Partitions(topic, mv.Source.Partitions).All {
 		log, ok := mv.log(p)
 		if !ok {
 			continue

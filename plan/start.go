@@ -23,7 +23,7 @@ func (p *groupPlanner) start(s desired.Subscription) {
 	added.To = "earliest, as the group already reads the topic"
 	held := p.live.Held()
 	var vanished, hidden addrs.PartitionSet
-	for _, partition := range p.partitionsOf(s) {
+	for partition := range p.partitionsOf(s).All {
 		switch {
 		case p.committed.Has(partition):
 			if !p.started.Has(partition) {
@@ -94,10 +94,10 @@ func (p *groupPlanner) startOf(partition addrs.Partition) *target.Target {
 }
 
 // partitionsOf lists the existing partitions that a subscription covers.
-func (p *groupPlanner) partitionsOf(s desired.Subscription) (all []addrs.Partition) {
+func (p *groupPlanner) partitionsOf(s desired.Subscription) (all addrs.PartitionSet) {
 	for _, topic := range p.topicsOf(p.id.Cluster, s) {
 		if t := p.topic(p.id.Cluster, topic); t != nil {
-			all = append(all, t.Partitions(topic, nil)...)
+			all.AddAll(t.Partitions(topic, nil))
 		}
 	}
 	return all

@@ -91,15 +91,20 @@ func (s PartitionSet) Len() (n int) {
 // Topics lists the topics in order.
 func (s PartitionSet) Topics() []string { return slices.Sorted(maps.Keys(s)) }
 
-// Sorted lists the partitions in order.
-func (s PartitionSet) Sorted() []Partition {
-	all := make([]Partition, 0, s.Len())
+// All iterates over the partitions in order.
+func (s PartitionSet) All(yield func(Partition) bool) {
 	for _, topic := range s.Topics() {
 		for _, n := range s[topic] {
-			all = append(all, Partition{topic, n})
+			if !yield(Partition{topic, n}) {
+				return
+			}
 		}
 	}
-	return all
+}
+
+// Sorted lists the partitions in order. It is never nil.
+func (s PartitionSet) Sorted() []Partition {
+	return slices.AppendSeq(make([]Partition, 0, s.Len()), s.All)
 }
 
 // Intersect returns the partitions that are in both sets.

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -63,16 +62,15 @@ func (t *Topic) Log(number int32) Log {
 	return t.Logs[number]
 }
 
-// Partitions lists the partitions with the given numbers, or all that the topic has if that is nil.
-func (t *Topic) Partitions(name string, numbers []int32) []addrs.Partition {
-	all := make([]addrs.Partition, 0, cmp.Or(len(numbers), len(t.Logs)))
-	for _, n := range numbers {
-		all = append(all, addrs.Partition{Topic: name, Number: n})
+// Partitions returns those with the sorted numbers, or all that the topic has if that is nil.
+func (t *Topic) Partitions(name string, numbers []int32) addrs.PartitionSet {
+	if numbers == nil {
+		numbers = make([]int32, len(t.Logs))
+		for n := range numbers {
+			numbers[n] = int32(n)
+		}
 	}
-	for n := 0; numbers == nil && n < len(t.Logs); n++ {
-		all = append(all, addrs.Partition{Topic: name, Number: int32(n)})
-	}
-	return all
+	return addrs.PartitionSet{name: numbers}
 }
 
 // Seek asks for the first offset at or after a time.

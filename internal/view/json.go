@@ -35,7 +35,7 @@ const groupsPerPart = 64
 
 // writeWithGroups writes head, an object, with a "groups" array added to it, a line for each. A part of
 // the groups is converted on each processor at a time, so that a fleet needs no more memory than that.
-func writeWithGroups[H, G, J any](w io.Writer, head H, groups []G, convert func(G) J) error {
+func writeWithGroups[H, G, J any](w io.Writer, head H, groups []G, convert func(_ G, into *J)) error {
 	text, err := json.Marshal(head)
 	if err != nil {
 		return err
@@ -44,13 +44,15 @@ func writeWithGroups[H, G, J any](w io.Writer, head H, groups []G, convert func(
 	out.Write(text[:len(text)-1])
 	out.WriteString(`,"groups":[`)
 	encoded, errs := make([]bytes.Buffer, runtime.GOMAXPROCS(0)), make([]error, runtime.GOMAXPROCS(0))
-	skip := len(",") // The first group has none before it.
+	converted := make([]J, len(encoded)) // Each keeps its lists for the next group.
+	skip := len(",")                     // The first group has none before it.
 	for parts := range slices.Chunk(slices.Collect(slices.Chunk(groups, groupsPerPart)), len(encoded)) {
 		work.Each(parts, len(parts), func(i int, part []G) {
 			encoded[i].Reset()
 			for _, g := range part {
 				encoded[i].WriteByte(',')
-				errs[i] = cmp.Or(errs[i], writeJSON(&encoded[i], convert(g)))
+				convert(g, &converted[i])
+				errs[i] = cmp.Or(errs[i], writeJSON(&encoded[i], &converted[i]))
 			}
 		})
 		if err := cmp.Or(errs...); err != nil {
@@ -111,15 +113,14 @@ type jsonChange struct {
 	Outcome       plan.Verdict `json:"outcome,omitempty"`
 }
 
-func plannedJSON(g *plan.Group) jsonGroup {
-	out := jsonGroup{
+func plannedJSON(g *plan.Group, out *jsonGroup) {
+	*out = jsonGroup{
 		GroupID: g.GroupID, Type: g.Type, State: g.State, Members: g.Members, Method: g.Method, Create: g.Creates(), Delete: g.Deletes(),
-		Owner: g.Owner, Overrides: g.Overrides, Moves: []jsonMove{}, OffsetChanges: []jsonChange{}, ConfigChanges: g.Configs,
+		Owner: g.Owner, Overrides: g.Overrides, Moves: []jsonMove{}, OffsetChanges: slices.Grow(out.OffsetChanges[:0], 1), ConfigChanges: g.Configs,
 	}
 	for _, m := range g.Moves {
 		cause := m.Label()
 		out.Moves = append(out.Moves, jsonMove{cause, m.To, m.Reason, m.Assumed, m.DeadLetter})
-		out.OffsetChanges = slices.Grow(out.OffsetChanges, len(m.Changes))
 		for i := range m.Changes {
 			c := &m.Changes[i]
 			out.OffsetChanges = append(out.OffsetChanges, jsonChange{
@@ -128,7 +129,6 @@ func plannedJSON(g *plan.Group) jsonGroup {
 			})
 		}
 	}
-	return out
 }
 
 type planHead struct {

@@ -19,18 +19,17 @@ func (p *Printer) Report(pl *plan.Plan, r *plan.Report, undo string) {
 	if len(r.Groups) == 0 {
 		return
 	}
-	planned := map[addrs.GroupID]plan.Summary{}
+	planned := map[addrs.GroupID]*plan.Group{}
 	for _, g := range pl.Groups {
-		planned[g.GroupID] = withoutSpan(plan.Summarize(g))
+		planned[g.GroupID] = g
 	}
 	p.Line("")
 	for _, a := range r.Groups {
-		differs := a.Outcome.Changed() && (a.Outcome != plan.Done || withoutSpan(plan.Summarize(a.Group)) != planned[a.GroupID])
 		if a.Outcome == plan.Done && len(a.Notes) == 0 && len(r.Groups) > listedGroups && !p.Verbose {
 			continue
 		}
 		p.groupOutcome(a)
-		if differs {
+		if a.Outcome.Changed() && (a.Outcome != plan.Done || withoutSpan(a.Group) != withoutSpan(planned[a.GroupID])) {
 			p.changes(a.Group, len(r.Groups) > listedGroups, a)
 		}
 	}
@@ -72,7 +71,8 @@ func showing(r *plan.Report, seen ...plan.Application) string {
 	return words.Some(lists.Map(showing, (*plan.Applied).Address))
 }
 
-func withoutSpan(s plan.Summary) plan.Summary {
+func withoutSpan(g *plan.Group) plan.Summary {
+	s := plan.Summarize(g)
 	s.Span = 0
 	return s
 }

@@ -8,14 +8,13 @@ import (
 	"kplan/plan"
 )
 
-func appliedJSON(a *plan.Applied) jsonGroup {
-	out := plannedJSON(a.Group)
+func appliedJSON(a *plan.Applied, out *jsonGroup) {
+	plannedJSON(a.Group, out)
 	out.Outcome, out.Error, out.Note, out.Application = a.Outcome, a.Result.Error, strings.Join(a.Notes, " "), a.Result.Application
 	for i := 0; a.Outcome != plan.Done && i < len(out.OffsetChanges); i++ {
 		c := &out.OffsetChanges[i]
 		c.Outcome = exception(a.Verdict(addrs.Partition{Topic: c.Topic, Number: c.Partition}))
 	}
-	return out
 }
 
 // ReportJSON writes what a run did. Its summary counts only what was confirmed.

@@ -2,6 +2,7 @@ package view
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"kplan/internal/addrs"
@@ -59,11 +60,11 @@ type jsonPosition struct {
 	Mark       status.Mark `json:"mark,omitempty"`
 }
 
-func statusJSON(g *status.Group) jsonStatus {
-	out := jsonStatus{
+func statusJSON(g *status.Group, out *jsonStatus) {
+	*out = jsonStatus{
 		Name: g.Name, Type: g.Type, State: g.State, Protocol: g.Protocol, Assignor: g.Assignor, Coordinator: g.Coordinator,
 		Lag: g.Lag, LagSeconds: seconds(g.TimeLag), Rate: g.Rate,
-		Members: make([]jsonMember, len(g.Members)), Partitions: make([]jsonPosition, len(g.Partitions)),
+		Members: make([]jsonMember, len(g.Members)), Partitions: slices.Grow(out.Partitions[:0], len(g.Partitions)+1)[:len(g.Partitions)],
 	}
 	if g.Err != nil {
 		out.Error = g.Err.Error()
@@ -89,7 +90,6 @@ func statusJSON(g *status.Group) jsonStatus {
 			position.Member = p.Member.ID
 		}
 	}
-	return out
 }
 
 // StatusJSON writes a sample.
