@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -27,8 +28,15 @@ const commitAttempts = 5
 func (c *cluster) commit(ctx context.Context, jobs []*job) {
 	jobs = lists.Filter(jobs, func(j *job) bool { return len(j.commits) > 0 })
 	for try := range work.Tries(ctx, time.Minute) {
-		work.Each(jobs, maxInFlight, func(_ int, j *job) { c.sendDue(ctx, j) })
-		c.readBack(ctx, jobs, func(j *job) []*write { return j.commits })
+		// Each batch is read back once its last commit is answered, while later ones are still being sent.
+		batches := slices.Collect(slices.Chunk(jobs, maxInFlight))
+		answered := make([]atomic.Int32, len(batches))
+		work.Each(jobs, maxInFlight, func(i int, j *job) {
+			c.sendDue(ctx, j)
+			if n := i / maxInFlight; int(answered[n].Add(1)) == len(batches[n]) {
+				c.readBack(ctx, batches[n], func(j *job) []*write { return j.commits })
+			}
+		})
 		jobs = lists.Filter(jobs, func(j *job) bool { return slices.ContainsFunc(j.commits, (*write).isDue) })
 		if len(jobs) == 0 || try+1 == commitAttempts {
 			return

@@ -36,7 +36,9 @@ type reader struct {
 	World
 	needs snapshot.Needs
 	// matched remembers the topics of each pattern, which a fleet's groups tend to share.
-	matched     map[clusterPattern][]string
+	matched map[clusterPattern][]string
+	// recent does the same for the first recent record of each partition.
+	recent      map[*snapshot.Topic][]*snapshot.Found
 	suggestions int
 }
 
@@ -46,7 +48,7 @@ type clusterPattern struct {
 }
 
 func newReader(w World) *reader {
-	return &reader{World: w, needs: snapshot.Needs{}, matched: map[clusterPattern][]string{}}
+	return &reader{World: w, needs: snapshot.Needs{}, matched: map[clusterPattern][]string{}, recent: map[*snapshot.Topic][]*snapshot.Found{}}
 }
 
 // groupsPerReader is how many groups are worth a goroutine. It does not depend on the machine, so

@@ -59,11 +59,7 @@ func (p *groupPlanner) recentCommits() (recent addrs.PartitionSet) {
 			if t.Missing || log.Err == nil && (commit <= log.Start || commit > log.End) {
 				continue
 			}
-			first, ok := snapshot.Found{Err: log.Err}, true
-			if log.Err == nil {
-				first, ok = p.seek(p.id.Cluster, recentRecords(partition, p.Now))
-			}
-			switch {
+			switch first, ok := p.firstRecent(p.id.Cluster, t, partition); {
 			case first.Err != nil:
 				unsearched.Add(partition)
 			case ok && first.Offset != addrs.None && first.Offset < commit:
@@ -75,4 +71,23 @@ func (p *groupPlanner) recentCommits() (recent addrs.PartitionSet) {
 		p.warn(p.want.Pos, "Signs of life may be missed", "%s could not be searched, so kplan cannot tell whether something commits there without joining.", unsearched)
 	}
 	return recent
+}
+
+// firstRecent returns a partition's first record of the last lifeSpan.
+func (r *reader) firstRecent(cluster addrs.ClusterName, t *snapshot.Topic, p addrs.Partition) (snapshot.Found, bool) {
+	if err := t.Log(p.Number).Err; err != nil {
+		return snapshot.Found{Err: err}, true
+	}
+	if r.recent[t] == nil {
+		r.recent[t] = make([]*snapshot.Found, len(t.Logs))
+	}
+	kept := &r.recent[t][p.Number]
+	if *kept == nil {
+		found, ok := r.seek(cluster, recentRecords(p, r.Now))
+		if !ok {
+			return found, false
+		}
+		*kept = new(found)
+	}
+	return **kept, true
 }
