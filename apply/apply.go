@@ -44,7 +44,7 @@ type Options struct {
 	// Initialize marks the ledgers as set up, once the plan has passed its checks.
 	Initialize bool
 	Progress   Progress
-	// Observed, if set, is what the plan has just been made from. Its groups and configs must have been
+	// Observed, if set, is the basis that the plan has just been made from. Its groups and configs must have been
 	// read after the plan's facts, with require_stable. While it is fresh, they are not read again.
 	Observed plan.World
 }

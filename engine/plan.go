@@ -160,7 +160,7 @@ func (req *request) observe(ctx context.Context, ws Workspace, next purpose) err
 	if err = cmp.Or(err, factsErr); err != nil || !readOnce {
 		return err
 	}
-	req.forRun = w.Clone()
+	req.forRun = w.AsBasis()
 	// The planner needs the commits that an open transaction has hidden, and will ask for them.
 	for _, s := range w.Snapshots {
 		maps.DeleteFunc(s.Groups, func(_ string, g *snapshot.Group) bool { return len(g.Unstable) > 0 })

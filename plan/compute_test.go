@@ -13,6 +13,7 @@ import (
 
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
+	"kplan/internal/diag"
 	"kplan/internal/snapshot"
 	"kplan/internal/target"
 )
@@ -26,6 +27,23 @@ func mustPlan(t rapid.TB, m *model, groups ...*desired.Group) *Plan {
 		t.Fatal(errs)
 	}
 	return p
+}
+
+func TestCountingAPlanAgainFromItsBasisWouldChangeNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m, groups := drawCase(t)
+		p := mustPlan(t, m, groups...)
+		want, wantErrs := m.recheck(p)
+		var got []*Group
+		var gotErrs diag.Diagnostics
+		m.settle(func(w World) (needs snapshot.Needs) {
+			got, needs, gotErrs = Recheck(p, w.AsBasis(), false)
+			return needs
+		})
+		if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Move{}), cmpopts.EquateEmpty()); diff != "" || wantErrs.Error() != gotErrs.Error() {
+			t.Fatalf("%s%v, not %v", diff, gotErrs, wantErrs)
+		}
+	})
 }
 
 func TestNothingIsLeftAfterApplyHoweverConsumersMoveOn(t *testing.T) {

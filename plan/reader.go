@@ -18,11 +18,14 @@ type World struct {
 	Facts     map[addrs.ClusterName]*Facts
 	// Now is the moment that `ago` counts back from and that `expires` is compared with.
 	Now time.Time
+	// basis says that the plan which is checked against this world was made from it.
+	basis bool
 }
 
-// Clone returns a world whose groups can be added to, or removed, by themselves.
-func (w World) Clone() World {
-	w.Snapshots = maps.Clone(w.Snapshots)
+// AsBasis returns a copy of a world that is about to be planned from, for checking that same plan.
+// Groups that are later added to one of the two, or removed, do not change the other.
+func (w World) AsBasis() World {
+	w.Snapshots, w.basis = maps.Clone(w.Snapshots), true
 	for cluster, s := range w.Snapshots {
 		w.Snapshots[cluster] = new(*s)
 		w.Snapshots[cluster].Groups = maps.Clone(s.Groups)

@@ -13,14 +13,20 @@ import (
 
 // rebase counts every move from the live commits, and holds the result to the limits again.
 func (c *rechecker) rebase() {
+	for _, m := range c.was.Moves {
+		if !m.Assumed && !m.Expires.IsZero() && c.Now.After(m.Expires) {
+			c.fail(diag.Pos{}, "The reset has expired", "%s expired at %s, and never runs after that.", m.Label(), target.FormatTime(m.Expires))
+		}
+	}
+	// Counting from the same reading again would give the same moves. A source is not part of that reading.
+	if c.basis && !slices.ContainsFunc(c.was.Moves, func(m Move) bool { return m.Source != nil }) {
+		return
+	}
 	c.out.Moves = slices.Clone(c.was.Moves)
 	for i := range c.out.Moves {
 		m := &c.out.Moves[i]
 		if m.Assumed {
 			continue
-		}
-		if !m.Expires.IsZero() && c.Now.After(m.Expires) {
-			c.fail(diag.Pos{}, "The reset has expired", "%s expired at %s, and never runs after that.", m.Label(), target.FormatTime(m.Expires))
 		}
 		planned := m.Changes
 		m.Changes = make([]Change, 0, len(planned))
