@@ -3,10 +3,12 @@ package certs
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha1"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
 	"golang.org/x/text/encoding/charmap"
@@ -74,16 +76,20 @@ func openJKS(data []byte, password desired.Secret) (keystore.KeyStore, error) {
 	if err != nil {
 		return store, err
 	}
-	// The password only checks a JKS file's integrity, after every entry has been read, and Java
-	// skips that check when given none. The library has no typed error for it.
+	// The password only checks a JKS file's integrity, and Java skips that check when given none. The
+	// library cannot, so the digest that ends the file is replaced by the one for no password.
+	if body := data[:max(0, len(data)-sha1.Size)]; password == "" {
+		digest := sha1.Sum(slices.Concat([]byte("Mighty Aphrodite"), body))
+		data = slices.Concat(body, digest[:])
+	}
 	switch err := store.Load(bytes.NewReader(data), encoded); {
 	case err == nil:
-	case err.Error() != "got invalid digest":
-		return store, fmt.Errorf("the JKS file is damaged (%w)", err)
-	case password != "":
+		return store, nil
+	case err.Error() == "got invalid digest": // The library has no typed error for it.
 		return store, errStorePassword
+	default:
+		return store, fmt.Errorf("the JKS file is damaged (%w)", err)
 	}
-	return store, nil
 }
 
 func jksTrusted(data []byte, password desired.Secret) ([]*x509.Certificate, error) {
