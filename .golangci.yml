@@ -8,7 +8,7 @@ linters:
       exclude-functions: ["(*bufio.Writer).Write", "(*bufio.Writer).WriteByte", "(*bufio.Writer).WriteString"]
     exhaustive:
       # A switch over kinds of target or group names them all, even if it has a default.
-      ignore-enum-types: "kmsg\\..+|reflect\\..+|hclsyntax\\..+"
+      ignore-types: "kmsg\\..+|reflect\\..+|hclsyntax\\..+"
     misspell:
       ignore-rules: [misspelt]
   exclusions:

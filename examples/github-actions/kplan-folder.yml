@@ -39,7 +39,7 @@ jobs:
         run: |
           echo "key=${FOLDER//\//--}" >> "$GITHUB_OUTPUT"
           printf '\n## %s\n\n' "$FOLDER" > "$RUNNER_TEMP/${FOLDER//\//--}.md"
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Install kplan
@@ -69,14 +69,14 @@ jobs:
         env:
           MARKDOWN: ${{ runner.temp }}/${{ steps.name.outputs.key }}.md
         run: echo '### The job failed before it could plan.' >> "$MARKDOWN"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         with:
           name: markdown-${{ steps.name.outputs.key }}
           path: ${{ runner.temp }}/${{ steps.name.outputs.key }}.md
           overwrite: true
           retention-days: 2
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: github.event_name == 'push' && steps.plan.outputs.pending == 'true'
         with:
           name: saved-${{ steps.name.outputs.key }}
@@ -94,14 +94,14 @@ jobs:
     # Give the environment required reviewers: they approve the plan in the job summary above.
     environment: ${{ inputs.environment }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - name: Install kplan
         env:
           PROPERTIES: ${{ secrets.KAFKA_WRITER }}
         run: *install
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: saved-${{ needs.plan.outputs.key }}
           path: ${{ runner.temp }}

@@ -39,7 +39,7 @@ func (s script) properties(args []string) {
 // python ARGS... runs Python with Confluent's client and protoc, which the first use installs in the
 // user's cache folder.
 func (s script) python(args []string) {
-	const release = "2.16.1"
+	const release = "2.17.0"
 	cache, err := os.UserCacheDir()
 	s.Check(err)
 	packages := filepath.Join(cache, "kplan-kafka", "confluent-kafka-"+release)

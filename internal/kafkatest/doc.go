@@ -1,5 +1,5 @@
 // Package kafkatest runs real Apache Kafka on loopback for tests, from its Maven Central jars.
-// It needs Java 17 and Maven, and a Unix system.
+// It needs Java 25 and Maven 3.10, and a Unix system.
 //
 // A test calls [Real], which skips unless KPLAN_KAFKA names a release; other programs call [Start].
 // [StartApp] runs an ordinary Java consumer and reports what it receives. A [Proxy] stands between

@@ -37,7 +37,7 @@ func Classpath(version string) (string, error) {
 	}
 	release := filepath.Join(cache, "kplan-kafka", version)
 	err = BuildOnce(release, sources, func(src, out string) *exec.Cmd {
-		return exec.Command("mvn", "-q", "-B", "-f", filepath.Join(src, "java", "pom.xml"), "dependency:copy-dependencies",
+		return exec.Command("mvn", "-q", "-B", "-f", filepath.Join(src, "java", "pom.xml"), "enforcer:enforce", "dependency:copy-dependencies",
 			"-Dkafka.version="+version, "-DincludeScope=runtime",
 			"-DexcludeArtifactIds=slf4j-reload4j,slf4j-log4j12", "-DoutputDirectory="+out)
 	})
@@ -52,7 +52,7 @@ func Classpath(version string) (string, error) {
 	}
 	classes := filepath.Join(release, "classes-"+digest)
 	err = BuildOnce(classes, sources, func(src, out string) *exec.Cmd {
-		cmd := exec.Command("javac", "-proc:none", "-cp", jars, "-d", out, "Application.java", "Host.java", "Policy.java", "Tether.java")
+		cmd := exec.Command("javac", "--release", "25", "-cp", jars, "-d", out, "Application.java", "Host.java", "Policy.java", "Tether.java")
 		cmd.Dir = filepath.Join(src, "java")
 		return cmd
 	})

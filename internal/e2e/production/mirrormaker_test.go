@@ -9,7 +9,7 @@ import (
 )
 
 // mirrorMakerVersion works with brokers of any release that the tests use.
-const mirrorMakerVersion = "4.1.0"
+const mirrorMakerVersion = "4.4.0"
 
 // MirrorMaker's own offset translation is off, so that only kplan writes the group on the new cluster.
 const mirrorMakerSettings = `clusters = old, new

@@ -102,7 +102,7 @@ func buildSpringApplication(t *testing.T) string {
 	}
 	classes, all := filepath.Join(jars, "classes"), filepath.Join(jars, "*")
 	err = kafkatest.BuildOnce(classes, sources, func(src, out string) *exec.Cmd {
-		return exec.Command("javac", "-proc:none", "-cp", all, "-d", out, filepath.Join(src, "Application.java"))
+		return exec.Command("javac", "--release", "25", "-cp", all, "-d", out, filepath.Join(src, "Application.java"))
 	})
 	if err != nil {
 		t.Fatal(err)

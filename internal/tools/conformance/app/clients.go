@@ -37,10 +37,10 @@ const Output = "output"
 // The releases of the clients that go.mod does not name.
 const (
 	kafkaJSRelease         = "2.2.4"
-	kafkaPython2Release    = "2.2.15"
+	kafkaPython2Release    = "2.3.3"
 	kafkaPython3Release    = "3.0.13"
 	aiokafkaRelease        = "0.15.0"
-	springRelease          = "4.2.0"
+	springRelease          = "4.2.1"
 	frameworksKafkaRelease = "4.4.0"
 )
 

@@ -139,7 +139,7 @@ func frameworksCommand() (*exec.Cmd, error) {
 	classpath += and + filepath.Join(spring, "*")
 	classes, err := cached("classes-"+digest, func(src, out string) *exec.Cmd {
 		dir := filepath.Join(src, "hosts", "java")
-		return exec.Command("javac", "-proc:none", "-cp", classpath, "-sourcepath", dir, "-d", out, filepath.Join(dir, "Frameworks.java"))
+		return exec.Command("javac", "--release", "25", "-cp", classpath, "-sourcepath", dir, "-d", out, filepath.Join(dir, "Frameworks.java"))
 	})
 	return exec.Command("java", "-Xmx1g", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 		"-cp", classes+and+classpath, "Frameworks"), err
