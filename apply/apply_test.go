@@ -13,7 +13,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"kplan/apply/handover"
 	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/kafka"
@@ -61,8 +60,8 @@ func newBench(t *testing.T, alwaysJoin bool) (*bench, *plan.Plan) {
 	b.client = get(kafka.Open(get(endpoint.New(desired.Cluster{BootstrapServers: b.fake.ListenAddrs()}, endpoint.Options{})), ""))
 	t.Cleanup(b.client.Close)
 	reset := desired.Reset{Topics: []string{"t"}, To: target.Target{Kind: target.Earliest}, Create: true}
-	in := plan.Input{AlwaysJoin: alwaysJoin}
-	in.Groups = []*desired.Group{{GroupID: addrs.GroupID{Name: "g"}, Resets: []desired.Reset{reset}}}
+	in := plan.Input{AlwaysJoin: alwaysJoin,
+		Groups: []*desired.Group{{Name: "g", Resets: []desired.Reset{reset}}}}
 	w := plan.World{Now: time.Now(), Facts: map[addrs.ClusterName]*plan.Facts{"": get(get(b.Ledger("")).Facts(t.Context(), []string{"g"}))}}
 	var p *plan.Plan
 	get(0, observe.Observer{Client: b.Client}.Settle(t.Context(), &w, nil, func() (needs snapshot.Needs) {
@@ -73,7 +72,7 @@ func newBench(t *testing.T, alwaysJoin bool) (*bench, *plan.Plan) {
 }
 
 func (b *bench) run(t *testing.T, p *plan.Plan) (*plan.Report, error) {
-	return Run(t.Context(), p, b, Options{Options: handover.Options{Timeout: 10 * time.Second}, Info: plan.RunInfo{ID: "run"}})
+	return Run(t.Context(), p, b, Options{Timeout: 10 * time.Second, Info: plan.RunInfo{ID: "run"}})
 }
 
 func (b *bench) committed(t *testing.T) bool {
@@ -140,7 +139,7 @@ func TestALateJoinIsSweptUp(t *testing.T) {
 		}()
 		return r.ResponseKind(), nil, true
 	})
-	report := get(Run(ctx, p, b, Options{Options: handover.Options{Timeout: time.Minute}, Info: plan.RunInfo{ID: "run"}}))
+	report := get(Run(ctx, p, b, Options{Timeout: time.Minute, Info: plan.RunInfo{ID: "run"}}))
 	get(0, <-joined)
 	if live := get(observe.Describe(t.Context(), b.client, "g")); live.Running() || report.Outcome() != plan.Failed {
 		t.Errorf("the outcome is %s, and the group has %v", report.Outcome(), live.Members)

@@ -14,7 +14,6 @@ import (
 	"kplan/internal/kafka"
 	"kplan/internal/lists"
 	"kplan/internal/member"
-	"kplan/internal/snapshot"
 	"kplan/plan"
 )
 
@@ -47,7 +46,7 @@ type write struct {
 func (w *write) isDue() bool { return w.due }
 
 func (w *write) offset() kafka.Offset {
-	return kafka.Offset{Partition: w.Partition, Commit: snapshot.Commit{Offset: w.After, Metadata: w.AfterMetadata}}
+	return kafka.Offset{Partition: w.Partition, Offset: w.After, Metadata: w.AfterMetadata}
 }
 
 // firstRequestBytes is half of what the coordinator can write at once by default.

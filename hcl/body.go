@@ -118,7 +118,7 @@ func (b *body) failSensitive(name string) {
 }
 
 // read converts an attribute's value, if it has one.
-func read[Result any](b *body, name string, convert func(cty.Value) (Result, error)) (result Result, ok bool) {
+func (b *body) read[Result any](name string, convert func(cty.Value) (Result, error)) (result Result, ok bool) {
 	v, ok := b.value(name)
 	if !ok {
 		return result, false
@@ -140,7 +140,7 @@ func (b *body) text(name string) (string, bool) {
 	if text, ok := b.exact(name); ok {
 		return text, true
 	}
-	return read(b, name, toText)
+	return b.read(name, toText)
 }
 
 // word reads a string that cannot be empty, so "" means that there is none.
@@ -161,20 +161,20 @@ func (b *body) secret(name string) desired.Secret { return desired.Secret(b.word
 func (b *body) file(name string) string { return b.env.path(b.dir, b.word(name)) }
 
 func (b *body) flag(name string) bool {
-	set, _ := read(b, name, toBool)
+	set, _ := b.read(name, toBool)
 	return set
 }
 
 // count reads a whole number that is not negative.
 func (b *body) count(name string) *int64 {
-	if n, ok := read(b, name, toCount); ok {
+	if n, ok := b.read(name, toCount); ok {
 		return new(n)
 	}
 	return nil
 }
 
 // choice reads one of a few words.
-func choice[Word ~string](b *body, name string, choices ...Word) Word {
+func (b *body) choice[Word ~string](name string, choices ...Word) Word {
 	text := Word(b.word(name))
 	if text != "" && !slices.Contains(choices, text) {
 		b.fail(name, "Invalid value", "%s is %s, not %s.%s", name, either(choices), quote(text), words.DidYouMean(text, choices))
@@ -184,7 +184,7 @@ func choice[Word ~string](b *body, name string, choices ...Word) Word {
 }
 
 // list converts each element of an attribute's value, which must be a list or a set with some.
-func list[Element any](b *body, name string, v cty.Value, convert func(cty.Value) (Element, error)) []Element {
+func (b *body) list[Element any](name string, v cty.Value, convert func(cty.Value) (Element, error)) []Element {
 	if !isSequence(v) {
 		b.accept(name, wrongKind("a list", v))
 		return nil
@@ -210,7 +210,7 @@ func (b *body) words(name string) []string {
 	if !ok {
 		return nil
 	}
-	return list(b, name, v, toWord)
+	return b.list(name, v, toWord)
 }
 
 func toWord(v cty.Value) (string, error) {

@@ -14,7 +14,7 @@ var clientSchema = &schema{attributes: []string{"library", "properties"}, single
 
 func (d *decoder) decodeClient(b *body, g *desired.Group) {
 	g.Client = &desired.Client{
-		Library:    cmp.Or(choice(b, "library", desired.Java, desired.Librdkafka), desired.Java),
+		Library:    cmp.Or(b.choice("library", desired.Java, desired.Librdkafka), desired.Java),
 		Properties: map[string]desired.Property{},
 		Pos:        d.pos(header(b.block)),
 	}

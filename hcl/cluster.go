@@ -84,7 +84,7 @@ func decodeServers(b *body) []string {
 		v = cty.TupleVal([]cty.Value{v})
 	}
 	var servers []string
-	for _, entry := range list(b, name, v, toText) {
+	for _, entry := range b.list(name, v, toText) {
 		for server := range strings.SplitSeq(entry, ",") {
 			if server = strings.TrimSpace(server); server != "" {
 				servers = append(servers, server)

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"kplan/internal/addrs"
 	"kplan/internal/desired"
 	"kplan/internal/diag"
 )
@@ -73,7 +72,7 @@ func FuzzName(f *testing.F) {
 	}
 	load := loader(f)
 	f.Fuzz(func(t *testing.T, name string) {
-		config, diags := load(t, string(WriteGroup(&desired.Group{GroupID: addrs.GroupID{Name: name}, Assignor: name})))
+		config, diags := load(t, string(WriteGroup(&desired.Group{Name: name, Assignor: name})))
 		if !diags.HasErrors() {
 			wantEqual(t, []string{name, name}, []string{config.Groups[0].Name, config.Groups[0].Assignor})
 		} else if name != "" && len(name) <= maxNameBytes && utf8.ValidString(name) {

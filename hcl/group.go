@@ -84,10 +84,10 @@ func (d *decoder) decodeGroup(b named) (_ addrs.GroupID, identified bool) {
 	identified = !b.failed
 	g := &desired.Group{
 		GroupID:     id,
-		Type:        choice(b.body, "type", addrs.ConsumerGroup, addrs.ShareGroup, addrs.StreamsGroup),
-		Protocol:    choice(b.body, "protocol", addrs.Classic, addrs.KIP848),
+		Type:        b.choice("type", addrs.ConsumerGroup, addrs.ShareGroup, addrs.StreamsGroup),
+		Protocol:    b.choice("protocol", addrs.Classic, addrs.KIP848),
 		Assignor:    b.word("assignor"),
-		WhenRunning: choice(b.body, "when_running", desired.Join, desired.Wait, desired.Fail),
+		WhenRunning: b.choice("when_running", desired.Join, desired.Wait, desired.Fail),
 		Prune:       b.flag("prune"),
 		Delete:      b.flag("delete"),
 		Config:      b.settings("config"),

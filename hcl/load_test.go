@@ -154,8 +154,8 @@ func TestEveryBlock(t *testing.T) {
 		States: map[addrs.ClusterName]desired.State{"": {Topic: "team.ledger"}, "old": {File: filepath.Join(dir, "ledger.json")}},
 		Limits: desired.Limits{MaxSkip: new(int64(1000)), MaxReplay: new(int64(5000000))},
 		Groups: []*desired.Group{{
-			GroupID: addrs.GroupID{Name: "billing"},
-			Type:    addrs.ConsumerGroup, Protocol: addrs.KIP848, Assignor: "uniform", WhenRunning: desired.Wait, Prune: true,
+			Name: "billing",
+			Type: addrs.ConsumerGroup, Protocol: addrs.KIP848, Assignor: "uniform", WhenRunning: desired.Wait, Prune: true,
 			Limits: desired.Limits{MaxSkip: new(int64(0)), MaxReplay: new(int64(7))},
 			Config: map[string]string{"consumer.session.timeout.ms": "50000"},
 			Subscriptions: []desired.Subscription{
@@ -168,7 +168,7 @@ func TestEveryBlock(t *testing.T) {
 				Expires: time.Date(2027, 2, 1, 0, 0, 0, 0, time.UTC),
 			}},
 		}, {
-			GroupID: addrs.GroupID{Cluster: "old", Name: "legacy"}, Type: addrs.ConsumerGroup, Delete: true,
+			Cluster: "old", Name: "legacy", Type: addrs.ConsumerGroup, Delete: true,
 		}},
 	}, got)
 }

@@ -91,7 +91,7 @@ func decodePartitions(b *body) []int32 {
 	if !ok {
 		return nil
 	}
-	partitions := list(b, "partitions", v, toPartition)
+	partitions := b.list("partitions", v, toPartition)
 	slices.Sort(partitions)
 	return slices.Compact(partitions)
 }

@@ -184,7 +184,7 @@ var subscriptions = rapid.Custom(func(t *rapid.T) desired.Subscription {
 
 var groups = rapid.Custom(func(t *rapid.T) *desired.Group {
 	g := &desired.Group{
-		GroupID:  addrs.GroupID{Cluster: clusters.Draw(t, "cluster"), Name: texts.Draw(t, "name")},
+		Cluster: clusters.Draw(t, "cluster"), Name: texts.Draw(t, "name"),
 		Type:     rapid.SampledFrom([]addrs.GroupType{addrs.ConsumerGroup, addrs.ShareGroup, addrs.StreamsGroup}).Draw(t, "type"),
 		Assignor: maybe(t, texts), WhenRunning: maybe(t, rapid.Just(desired.Wait)),
 		Config: maybe(t, rapid.MapOfN(composed, composed, 0, 3)),
@@ -229,7 +229,7 @@ func TestWrittenGroupsLoadBack(t *testing.T) {
 func TestASavedResetMerges(t *testing.T) {
 	for _, groupType := range []addrs.GroupType{"", addrs.ShareGroup} {
 		saved := WriteGroup(&desired.Group{
-			GroupID: addrs.GroupID{Name: "g"}, Type: groupType,
+			Name: "g", Type: groupType,
 			Resets: []desired.Reset{{To: target.Target{Kind: target.Latest}, Applied: "run-1"}},
 		})
 		wantEqual(t, []string{"g share /run-1=latest"}, outline(loadText(t, string(saved)+`group "g" { type = "share" }`)))

@@ -170,7 +170,7 @@ func TestACrashNeverRepeatsOrDropsAReset(t *testing.T) {
 }
 
 func resetTo(to target.Target) *desired.Group {
-	return &desired.Group{GroupID: addrs.GroupID{Name: "g"}, Resets: []desired.Reset{{Name: "r", Topics: []string{"t"}, To: to}}}
+	return &desired.Group{Name: "g", Resets: []desired.Reset{{Name: "r", Topics: []string{"t"}, To: to}}}
 }
 
 func TestRecheckOfARunningGroup(t *testing.T) {
@@ -216,7 +216,7 @@ func TestRecheckOfARunningGroup(t *testing.T) {
 
 // Ledgers hold fingerprints, so these must never change.
 func TestFingerprintsAreStable(t *testing.T) {
-	rows := &target.Rows{ByGroup: map[string][]target.Row{"g": {{Partition: addrs.Partition{Topic: "t", Number: 1}, Offset: 5, Line: 1}, {Partition: addrs.Partition{Topic: "t", Number: 0}, Offset: 4, Line: 2}}}}
+	rows := &target.Rows{ByGroup: map[string][]target.Row{"g": {{Topic: "t", Number: 1, Offset: 5, Line: 1}, {Topic: "t", Number: 0, Offset: 4, Line: 2}}}}
 	var got []string
 	for _, to := range []target.Target{
 		{Kind: target.Earliest}, {Kind: target.Latest}, {Kind: target.Nearest}, {Kind: target.AtOffset, Offset: 42}, {Kind: target.PerPartition, Offsets: map[int32]int64{3: 1, 0: 2}},

@@ -61,7 +61,7 @@ func drawApplication(t *rapid.T) (application, *desired.Group) {
 		return rapid.SampledFrom([]target.Target{{Kind: target.Latest}, {Kind: target.Earliest}, ago}).Draw(t, label)
 	}
 	app := application{m, anyLog("auto.offset.reset")}
-	g := &desired.Group{GroupID: addrs.GroupID{Name: "g"}, Subscriptions: []desired.Subscription{{Name: "t"}}}
+	g := &desired.Group{Name: "g", Subscriptions: []desired.Subscription{{Name: "t"}}}
 	if rapid.Bool().Draw(t, "declared") {
 		g.Client = &desired.Client{AutoReset: &app.autoReset}
 	}
@@ -158,7 +158,7 @@ func requireError(t rapid.TB, errs diag.Diagnostics, text string) {
 func TestAGroupThatTakesOverDoesNotStartAtTheEnd(t *testing.T) {
 	m := simpleModel(40, addrs.None)
 	green := &desired.Group{
-		GroupID:       addrs.GroupID{Name: "green"},
+		Name:          "green",
 		Subscriptions: []desired.Subscription{{Name: "t", Start: &target.Target{Kind: target.Latest}}},
 		Resets:        []desired.Reset{{Name: "r", Create: true, To: target.Target{Kind: target.SameAs, Source: addrs.GroupID{Name: "g"}}}},
 	}

@@ -23,7 +23,7 @@ func TestAWriteWithoutAVerdictIsNotConfirmed(t *testing.T) {
 
 func TestAGroupsErrorHidesNoOtherFinding(t *testing.T) {
 	m := simpleModel(50)
-	broken := &desired.Group{GroupID: addrs.GroupID{Name: "absent"}, Resets: []desired.Reset{{Name: "r", To: target.Target{Kind: target.Latest}}}}
+	broken := &desired.Group{Name: "absent", Resets: []desired.Reset{{Name: "r", To: target.Target{Kind: target.Latest}}}}
 	sound := resetTo(target.Target{Kind: target.Earliest})
 	sound.Subscriptions = []desired.Subscription{{Name: "t", MaxLag: new(int64(1))}}
 	p, errs := m.plan(broken, sound)

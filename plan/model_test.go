@@ -246,7 +246,7 @@ func drawCase(t *rapid.T) (*model, []*desired.Group) {
 }
 
 func drawDesired(t *rapid.T, name string, complete bool) *desired.Group {
-	g := &desired.Group{GroupID: addrs.GroupID{Name: name}, Type: addrs.ConsumerGroup}
+	g := &desired.Group{Name: name, Type: addrs.ConsumerGroup}
 	if g.Delete = rapid.IntRange(0, 9).Draw(t, "delete") == 9; g.Delete {
 		return g
 	}
@@ -256,7 +256,7 @@ func drawDesired(t *rapid.T, name string, complete bool) *desired.Group {
 		targets := []target.Target{
 			{Kind: target.Earliest}, {Kind: target.Latest}, {Kind: target.AtTime, Time: epoch.Add(time.Duration(n) * time.Minute)}, {Kind: target.Ago, Duration: time.Duration(n+60) * time.Minute},
 			{Kind: target.Nearest}, {Kind: target.AtOffset, Offset: n}, {Kind: target.PerPartition, Offsets: map[int32]int64{0: n}}, {Kind: target.SameAs, Source: addrs.GroupID{Name: "source"}},
-			{Kind: target.FromFile, Rows: &target.Rows{ByGroup: map[string][]target.Row{"": {{Partition: addrs.Partition{Topic: topic, Number: 0}, Offset: n}}}}},
+			{Kind: target.FromFile, Rows: &target.Rows{ByGroup: map[string][]target.Row{"": {{Topic: topic, Number: 0, Offset: n}}}}},
 		}
 		if complete {
 			targets = append(targets, target.Target{Kind: target.Shift, Offset: n - 70})

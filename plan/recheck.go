@@ -124,7 +124,7 @@ type rechecker struct {
 }
 
 func newRechecker(p *Plan, g *Group, r *reader) *rechecker {
-	return &rechecker{report: report{id: g.GroupID, fromFlags: g.FromFlags}, reader: r, plan: p, was: g, out: new(*g)}
+	return &rechecker{id: g.GroupID, fromFlags: g.FromFlags, reader: r, plan: p, was: g, out: new(*g)}
 }
 
 func (c *rechecker) stale(detail string, args ...any) {

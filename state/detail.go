@@ -115,7 +115,7 @@ func assemble(parts map[int]detailValue) *plan.Detail {
 			for _, row := range changes.Rows {
 				note := changes.Notes[int32(row[0])]
 				m.Changes = append(m.Changes, plan.Change{
-					Partition: addrs.Partition{Topic: changes.Topic, Number: int32(row[0])}, Before: row[1], After: row[2],
+					Topic: changes.Topic, Number: int32(row[0]), Before: row[1], After: row[2],
 					BeforeMetadata: note.BeforeMetadata, AfterMetadata: note.AfterMetadata, Stray: note.Stray, Count: note.Count,
 				})
 			}

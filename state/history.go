@@ -30,7 +30,7 @@ func (l *Ledger) Runs(ctx context.Context) ([]*PastRun, error) {
 		case kindRun:
 			var v runValue
 			if v, bad = decode[runValue](r); bad == nil && byID[id] == nil {
-				byID[id] = &PastRun{PastRun: plan.PastRun{RunInfo: v.RunInfo}, detail: v.Detail, intents: -1}
+				byID[id] = &PastRun{RunInfo: v.RunInfo, detail: v.Detail, intents: -1}
 				runs = append(runs, byID[id])
 			}
 		case kindEnd:

@@ -94,13 +94,13 @@ func TestLedger(t *testing.T) {
 
 func move(group string, changes ...plan.Change) *plan.Group {
 	return &plan.Group{
-		GroupID: addrs.GroupID{Name: group}, Type: addrs.ConsumerGroup, State: snapshot.Empty, Method: plan.Direct,
+		Name: group, Type: addrs.ConsumerGroup, State: snapshot.Empty, Method: plan.Direct,
 		Moves: []plan.Move{{Cause: plan.CauseReset, Name: "r", Reason: "why", Kind: target.AtOffset, To: "there", Changes: changes}},
 	}
 }
 
 func change(number int32, before, after int64) plan.Change {
-	return plan.Change{Partition: addrs.Partition{Topic: "t", Number: number}, Before: before, After: after}
+	return plan.Change{Topic: "t", Number: number, Before: before, After: after}
 }
 
 var topicIDs = map[string]addrs.TopicID{"t": {7}}
@@ -145,7 +145,7 @@ func testRuns(t *testing.T, log opener) {
 	if f := facts(); f.Ledger.ID != "" || len(get(open(log()).Runs(background))) > 0 {
 		t.Fatalf("a ledger that does not exist has %+v", f)
 	}
-	g := move(name, change(0, 50, 10), plan.Change{Partition: addrs.Partition{Topic: "t", Number: 3}, Before: 9, After: addrs.None, BeforeMetadata: "m", Stray: true})
+	g := move(name, change(0, 50, 10), plan.Change{Topic: "t", Number: 3, Before: 9, After: addrs.None, BeforeMetadata: "m", Stray: true})
 	run := begin(open(log()), "run-1", name)
 	must(run.Intend(background, []*plan.Group{g}, topicIDs))
 
@@ -293,7 +293,7 @@ func TestTheFirstOwnerStaysUntilATakeOver(t *testing.T) {
 		plan.Adoption
 		want string
 	}{{plan.Adoption{}, ""}, {plan.Adoption{Owner: "a"}, "a"}, {plan.Adoption{Owner: "b"}, "a"}, {plan.Adoption{}, "a"}, {plan.Adoption{Owner: "b", TakeOver: true}, "b"}} {
-		g := &plan.Group{GroupID: addrs.GroupID{Name: "g"}, Adoption: &step.Adoption}
+		g := &plan.Group{Name: "g", Adoption: &step.Adoption}
 		must(l.Begin(plan.RunInfo{ID: addrs.RunID(fmt.Sprint("run-", i))}).Intend(background, []*plan.Group{g}, nil))
 		if f := get(l.Facts(background, []string{"g"})).Groups["g"]; !f.Adopted || f.Owner != step.want {
 			t.Errorf("after step %d: %+v", i, f)
@@ -303,7 +303,7 @@ func TestTheFirstOwnerStaysUntilATakeOver(t *testing.T) {
 
 func TestALateRoundKeepsItsRunsPlace(t *testing.T) {
 	log := &memoryLog{}
-	g := &plan.Group{GroupID: addrs.GroupID{Name: "g"}, Moves: []plan.Move{{Cause: plan.CauseReset, Name: "r", Changes: []plan.Change{{After: 1}}}}}
+	g := &plan.Group{Name: "g", Moves: []plan.Move{{Cause: plan.CauseReset, Name: "r", Changes: []plan.Change{{After: 1}}}}}
 	begin := func(id addrs.RunID) *Run {
 		run := open(log).Begin(plan.RunInfo{ID: id})
 		get(run.Lock(background, []string{"g"}, patient))

@@ -164,7 +164,7 @@ func (t *team) holdAssigned(partitions addrs.PartitionSet, ids map[string]addrs.
 
 func (t *team) release() {
 	for _, m := range t.holders {
-		<-m.Release()
+		m.Release()
 	}
 	t.holders = nil
 }

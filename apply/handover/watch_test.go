@@ -68,7 +68,7 @@ func TestWhatTheCommitsShow(t *testing.T) {
 
 func TestOnlyMembersThatLookStuckAreSuspects(t *testing.T) {
 	pending := addrs.PartitionSet{"t": {0}}
-	step := &plan.Group{Moves: []plan.Move{{Kind: target.Past, Changes: []plan.Change{{Partition: addrs.Partition{Topic: "t"}, After: 1}}}}}
+	step := &plan.Group{Moves: []plan.Move{{Kind: target.Past, Changes: []plan.Change{{Topic: "t", After: 1}}}}}
 	hung, healthy, restarted := snapshot.Member{ID: "hung", Host: "a"}, snapshot.Member{ID: "healthy", Host: "b"}, snapshot.Member{ID: "restarted", Host: "a"}
 	rebalancing := &snapshot.Group{Protocol: addrs.Classic, State: "PreparingRebalance", Members: []snapshot.Member{hung, healthy, restarted}}
 	hung.Assigned = pending
@@ -129,7 +129,7 @@ func TestALaggingApplicationsReplayIsNotTakenAgainAndAgain(t *testing.T) {
 	p := addrs.Partition{Topic: "t"}
 	w, now := newWatch(), time.Now()
 	staleAfter := func(took time.Duration, commit int64) bool {
-		w.add([]Moved{{Change: plan.Change{Partition: p, Before: 90, After: 80}, End: 1000}}, now)
+		w.add([]Moved{{Partition: p, Before: 90, After: 80, End: 1000}}, now)
 		live := &snapshot.Group{Members: []snapshot.Member{{Assigned: addrs.PartitionSet{"t": {0}}}}}
 		w.see(live, now, now)
 		live.Commits = committed(p, commit)
@@ -151,7 +151,7 @@ func TestAReplayIsBelievedIfAnotherPartitionIsAsQuick(t *testing.T) {
 	p, other := addrs.Partition{Topic: "t"}, addrs.Partition{Topic: "t", Number: 1}
 	for othersCommit, stale := range map[int64]bool{20: true, 80: false, 300: false} {
 		w, now := newWatch(), time.Now()
-		w.add([]Moved{{Change: plan.Change{Partition: p, Before: 90, After: 10}, End: 1000}, {Change: plan.Change{Partition: other, Before: 90, After: 10}, End: 1000}}, now)
+		w.add([]Moved{{Partition: p, Before: 90, After: 10, End: 1000}, {Partition: other, Before: 90, After: 10, End: 1000}}, now)
 		live := &snapshot.Group{Members: []snapshot.Member{{Assigned: addrs.PartitionSet{"t": {0, 1}}}}}
 		w.see(live, now, now)
 		live.Commits = committed(p, 92)

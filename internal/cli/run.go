@@ -12,7 +12,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"kplan/apply"
-	"kplan/apply/handover"
 	"kplan/engine"
 	"kplan/internal/view"
 	"kplan/plan"
@@ -38,9 +37,7 @@ func (s *session) applyOptions(ctx context.Context, cmd *cli.Command, ask bool) 
 	o := engine.ApplyOptions{PlanOptions: s.planOptions(cmd), DryRun: cmd.Bool("dry-run")}
 	evict := cmd.Bool("evict")
 	o.Run = apply.Options{
-		Options: handover.Options{
-			Timeout: cmd.Duration("timeout"), SeeThrough: !cmd.IsSet("timeout"), Confirm: cmd.Duration("confirm"), Evict: func() bool { return evict },
-		},
+		Timeout: cmd.Duration("timeout"), SeeThrough: !cmd.IsSet("timeout"), Confirm: cmd.Duration("confirm"), Evict: func() bool { return evict },
 		LockTimeout: cmd.Duration("lock-timeout"), Parallelism: int(cmd.Int64("parallelism")),
 		AlwaysJoin: o.Input.AlwaysJoin, Progress: o.Progress, Info: plan.RunInfo{Annotations: annotations(cmd)},
 	}

@@ -56,7 +56,7 @@ func (c *checker) get(name string) property {
 	if p, ok := c.set[name]; ok {
 		return p
 	}
-	return property{name: name, Property: desired.Property{Value: c.defaults[name], Pos: c.group.Client.Pos}}
+	return property{name: name, Value: c.defaults[name], Pos: c.group.Client.Pos}
 }
 
 // given reports whether the block has a value that counts. Java takes an empty one for none.
@@ -98,7 +98,7 @@ func (c *checker) checkProperty(name string, given desired.Property) {
 	if key == "group.protocol" && c.isStreams() {
 		judge = oneOf("classic", "streams")
 	}
-	p := property{name: name, explicit: true, Property: desired.Property{Value: strings.TrimSpace(given.Value), Pos: given.Pos}}
+	p := property{name: name, explicit: true, Value: strings.TrimSpace(given.Value), Pos: given.Pos}
 	if len(providersIn(c.group, p.Value)) > 0 || variablePlaceholder().MatchString(p.Value) {
 		p.opaque = true
 	} else if want := judge(p.Value); want != "" {

@@ -21,7 +21,7 @@ func group(library desired.Library, settings ...string) *desired.Group {
 		name, value, _ := strings.Cut(setting, "=")
 		client.Properties[name] = desired.Property{Value: value, Pos: diag.Pos{File: "f.hcl", Line: i + 1, Source: setting}}
 	}
-	return &desired.Group{GroupID: addrs.GroupID{Name: "billing"}, Type: addrs.ConsumerGroup, Client: client}
+	return &desired.Group{Name: "billing", Type: addrs.ConsumerGroup, Client: client}
 }
 
 // checkCase is a group and the one finding about it, if any.

@@ -13,7 +13,7 @@ import (
 var brokers = desired.Public{Brokers: []string{"a:9092", "b:9092"}, Protocol: "PLAINTEXT"}
 
 func TestRender(t *testing.T) {
-	bare := &desired.Group{GroupID: addrs.GroupID{Name: "007"}, Protocol: addrs.KIP848}
+	bare := &desired.Group{Name: "007", Protocol: addrs.KIP848}
 	odd := group(desired.Java, "client.id= é😀\\\n", "a b:c=#!")
 	odd.Name = "${x} 'y'"
 	placeholders := group(desired.Java, "config.providers=env", "client.rack=${env:RACK}", "group.instance.id=${POD_NAME}")
@@ -117,7 +117,7 @@ func TestRenderRefusesWhatWouldBeMisread(t *testing.T) {
 		want    string
 	}{
 		{group(desired.Java), desired.Public{}, JSON, "No broker's address"},
-		{&desired.Group{GroupID: addrs.GroupID{Name: "billing "}}, brokers, JSON, "another group"},
+		{&desired.Group{Name: "billing "}, brokers, JSON, "another group"},
 		{group(desired.Librdkafka, "ssl.ca.pem=one\ntwo"), brokers, Properties, "line break"},
 		{group(desired.Java, "$(date)=1"), brokers, Env, "its name has characters"},
 		{group(desired.Java, "acme.id=1", "acme.ID=2"), brokers, Env, "both be KAFKA_ACME_ID"},

@@ -44,12 +44,12 @@ func (f Failures[K]) First() error {
 
 // RetryGroups calls try with the groups, and again with those whose error may pass.
 func (c *Client) RetryGroups(ctx context.Context, groups []string, try func([]string) Failures[string]) Failures[string] {
-	return retry(ctx, c, groups, longPatience, try, func([]string) []string { return nil })
+	return c.retry(ctx, groups, longPatience, try, func([]string) []string { return nil })
 }
 
 // RetryPartitions is RetryGroups for partitions. It soon gives up on one that has no leader.
 func (c *Client) RetryPartitions(ctx context.Context, partitions []addrs.Partition, try func([]addrs.Partition) Failures[addrs.Partition]) Failures[addrs.Partition] {
-	return retry(ctx, c, partitions, shortPatience, try, topicsOf)
+	return c.retry(ctx, partitions, shortPatience, try, topicsOf)
 }
 
 func topicsOf(partitions []addrs.Partition) []string {
@@ -62,7 +62,7 @@ func topicsOf(partitions []addrs.Partition) []string {
 
 // retry reads the metadata of the keys' topics between tries, from which franz-go learns of new
 // leaders and of brokers that have gone.
-func retry[K comparable](ctx context.Context, c *Client, keys []K, patience time.Duration, try func([]K) Failures[K], topics func([]K) []string) Failures[K] {
+func (c *Client) retry[K comparable](ctx context.Context, keys []K, patience time.Duration, try func([]K) Failures[K], topics func([]K) []string) Failures[K] {
 	final, began := Failures[K]{}, time.Now()
 	for nth := range work.Tries(ctx, patience) {
 		if nth > 0 {

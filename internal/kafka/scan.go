@@ -78,7 +78,7 @@ func (c *Client) Scan(ctx context.Context, cursors map[addrs.Partition]*Cursor, 
 		patience = longPatience
 	}
 	for open := slices.Collect(maps.Keys(cursors)); len(open) > 0; {
-		failed := retry(ctx, c, open, patience, func(partitions []addrs.Partition) Failures[addrs.Partition] { return s.round(ctx, partitions) }, topicsOf)
+		failed := c.retry(ctx, open, patience, func(partitions []addrs.Partition) Failures[addrs.Partition] { return s.round(ctx, partitions) }, topicsOf)
 		open = slices.DeleteFunc(open, func(p addrs.Partition) bool {
 			cursors[p].Err = failed[p]
 			return cursors[p].Err != nil || cursors[p].done

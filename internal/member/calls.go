@@ -9,7 +9,7 @@ import (
 )
 
 // ask hands a call to the member's goroutine. The answer comes on the channel, which has room for it.
-func ask[T any](m *Member, call func(*machine) T, ifClosed T) <-chan T {
+func (m *Member) ask[T any](call func(*machine) T, ifClosed T) <-chan T {
 	answer := make(chan T, 1)
 	go func() {
 		select {
@@ -25,7 +25,7 @@ func ask[T any](m *Member, call func(*machine) T, ifClosed T) <-chan T {
 // rebalance and gives up no partition. No application can then be given its partitions or, in a
 // classic group, any new assignment. The Status in the answer is the one that is held.
 func (m *Member) Hold() <-chan Status {
-	return ask(m, func(sm *machine) Status {
+	return m.ask(func(sm *machine) Status {
 		held := sm.Status
 		if sm.holding = sm.Settled; !sm.holding {
 			held.Err = ErrUnsettled
@@ -34,19 +34,19 @@ func (m *Member) Hold() <-chan Status {
 	}, Status{Err: ErrClosed})
 }
 
-// Release ends a Hold.
-func (m *Member) Release() <-chan error {
-	return ask(m, func(sm *machine) error {
+// Release ends a Hold. A member that has closed holds nothing.
+func (m *Member) Release() {
+	<-m.ask(func(sm *machine) (done struct{}) {
 		sm.holding = false
-		return nil
-	}, ErrClosed)
+		return done
+	}, struct{}{})
 }
 
 // Commit sends one commit at the generation that is held, and answers with the partitions that were
 // not acknowledged. It never repeats the request. Finding a coordinator can take longer than a lease
 // lasts, so mayStart has the last word, just before the request.
 func (m *Member) Commit(ctx context.Context, c kafka.Commit, mayStart func() error) <-chan kafka.Failures[addrs.Partition] {
-	return ask(m, func(sm *machine) kafka.Failures[addrs.Partition] {
+	return m.ask(func(sm *machine) kafka.Failures[addrs.Partition] {
 		if !sm.holding {
 			return kafka.FailAll(c.Offsets, ErrNotHolding)
 		}
@@ -69,7 +69,7 @@ func (m *Member) Commit(ctx context.Context, c kafka.Commit, mayStart func() err
 // Verify asks the coordinator whether the Hold still stands. It answers ErrNotHolding if it is known
 // not to, and another error if the coordinator could not say.
 func (m *Member) Verify(ctx context.Context) <-chan error {
-	return ask(m, func(sm *machine) (err error) {
+	return m.ask(func(sm *machine) (err error) {
 		if sm.holding {
 			_, err = sm.advance(ctx)
 		}

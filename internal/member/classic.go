@@ -123,7 +123,7 @@ func (c *classic) heartbeat(ctx context.Context) error {
 }
 
 // await makes a request that may take as long as a rebalance, and answers calls meanwhile.
-func await[R kmsg.Response](ctx context.Context, c *classic, send func(context.Context, kmsg.Requestor) (R, error)) (R, error) {
+func (c *classic) await[R kmsg.Response](ctx context.Context, send func(context.Context, kmsg.Requestor) (R, error)) (R, error) {
 	type reply struct {
 		resp R
 		err  error
@@ -133,7 +133,7 @@ func await[R kmsg.Response](ctx context.Context, c *classic, send func(context.C
 		resp, err := send(ctx, line)
 		replies <- reply{resp, err}
 	}()
-	r, arrived := serveUntil(ctx, c.machine, replies)
+	r, arrived := c.serveUntil(ctx, replies)
 	if !arrived {
 		r.err = ctx.Err()
 	}
@@ -145,7 +145,7 @@ func (c *classic) join(ctx context.Context) error {
 		c.Settled = false
 		c.publish()
 	}
-	joined, err := await(ctx, c, c.config.joinRequest(c.ID, sessionTimeouts[c.session]).RequestWith)
+	joined, err := c.await(ctx, c.config.joinRequest(c.ID, sessionTimeouts[c.session]).RequestWith)
 	if err != nil {
 		return err
 	}
@@ -164,7 +164,7 @@ func (c *classic) join(ctx context.Context) error {
 			return err
 		}
 	}
-	synced, err := await(ctx, c, sync.RequestWith)
+	synced, err := c.await(ctx, sync.RequestWith)
 	if err != nil {
 		return err
 	}

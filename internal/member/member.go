@@ -154,14 +154,14 @@ func (sm *machine) run(ctx context.Context, gate <-chan struct{}) {
 		case gate != nil:
 			sm.Connected = true
 			sm.publish()
-			serveUntil(ctx, sm, gate)
+			sm.serveUntil(ctx, gate)
 			gate = nil
 			continue
 		default:
 			backoff = sm.config.Heartbeat
 		}
 		if !again {
-			serveUntil(ctx, sm, time.After(pause))
+			sm.serveUntil(ctx, time.After(pause))
 		}
 	}
 }
@@ -213,7 +213,7 @@ func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
 func (sm *machine) need() kafka.Need { return kafka.Need{Group: sm.config.Group, OnGroup: acl.Read} }
 
 // serveUntil answers calls until something arrives on the channel, or the member is stopped.
-func serveUntil[T any](ctx context.Context, sm *machine, until <-chan T) (value T, arrived bool) {
+func (sm *machine) serveUntil[T any](ctx context.Context, until <-chan T) (value T, arrived bool) {
 	for {
 		select {
 		case value = <-until:

@@ -120,7 +120,7 @@ func (b bench) commit(m *Member, offset int64, veto error) error {
 	topics, err := b.client.Topics(b.Context(), topic)
 	b.must(err)
 	commit := kafka.Commit{
-		Group: group, Offsets: []kafka.Offset{{Partition: wanted, Commit: snapshot.Commit{Offset: offset}}}, Topics: map[string]addrs.TopicID{topic: topics[topic].ID},
+		Group: group, Offsets: []kafka.Offset{{Partition: wanted, Offset: offset}}, Topics: map[string]addrs.TopicID{topic: topics[topic].ID},
 	}
 	return (<-m.Commit(b.Context(), commit, func() error { return veto })).First()
 }
@@ -157,7 +157,7 @@ func TestHoldKeepsARebalanceWaiting(t *testing.T) {
 	if got := partitions(); len(got) > 0 {
 		t.Errorf("the application was given %v during the hold", got)
 	}
-	b.must(<-m.Release())
+	m.Release()
 	b.eventually("the application has partitions", func() bool { return len(partitions()) > 0 })
 }
 

@@ -52,7 +52,7 @@ func visit(ctx context.Context, client *kafka.Client, coordinator kafka.Broker, 
 		case err == nil && !slices.ContainsFunc(codes, func(code int16) bool { return code != 0 }):
 			// The coordinator now answers the join, which frees the lane.
 			select {
-			case <-answered:
+			case <-answered: //nolint:errcheck // The answer is only that the member has left.
 			case <-time.After(time.Second):
 			}
 			return nil

@@ -183,7 +183,7 @@ func TestACoordinatorThatIsNotYetElectedIsAwaited(t *testing.T) {
 
 func TestMovedCoordinatorsAndLeadersAreFollowed(t *testing.T) {
 	l := newLab(t)
-	at := snapshot.Read{Position: addrs.Position{Partition: partition(0), Offset: 7}}
+	at := snapshot.Read{Partition: partition(0), Offset: 7}
 	for range 2 {
 		l.wantGroups(nil)
 		s := l.read(snapshot.Lookups{Topics: sets.Of("t"), Records: sets.Of(at)})
@@ -226,7 +226,7 @@ func TestAPartitionLeftOutOfAReplyIsAnError(t *testing.T) {
 	for _, key := range []kmsg.Key{kmsg.ListOffsets, kmsg.Fetch} {
 		answer(l, key, func(kmsg.Request, kmsg.Response) bool { return l.fake.CurrentNode() == 1 })
 	}
-	lost, sound := snapshot.Read{Position: addrs.Position{Partition: partition(1)}}, snapshot.Read{Position: addrs.Position{Partition: partition(2)}}
+	lost, sound := snapshot.Read{Partition: partition(1)}, snapshot.Read{Partition: partition(2)}
 	s := l.read(snapshot.Lookups{Topics: sets.Of("t", "absent"), Records: sets.Of(lost, sound)})
 	if logs := s.Topics["t"].Logs; !errors.Is(logs[1].Err, kafka.ErrLeftOut) || logs[2] != (snapshot.Log{End: 10}) || !s.Topics["absent"].Missing {
 		t.Errorf("the logs are %+v, and the absent topic %+v", logs, s.Topics["absent"])
@@ -259,7 +259,7 @@ func TestEmptyFetchesAreWaitedOut(t *testing.T) {
 				}
 				return asked.Add(1) <= 3
 			})
-			at := snapshot.Read{Position: addrs.Position{Partition: partition(0), Offset: 5}}
+			at := snapshot.Read{Partition: partition(0), Offset: 5}
 			found := l.read(snapshot.Lookups{Records: sets.Of(at)}).Records[at]
 			if found.Err != nil || found.Offset != 5 || (l.notices.Load() > 0) != (throttle > 0) {
 				t.Errorf("found %+v, with %d notices", found, l.notices.Load())

@@ -104,8 +104,8 @@ func seeksFor(topics map[string]*kafka.Topic, asked sets.Set[snapshot.Seek]) (se
 		}
 	}
 	for name := range topics {
-		whole(snapshot.Seek{Partition: addrs.Partition{Topic: name}, Millis: logStart})
-		whole(snapshot.Seek{Partition: addrs.Partition{Topic: name}, Millis: snapshot.LogEnd})
+		whole(snapshot.Seek{Topic: name, Millis: logStart})
+		whole(snapshot.Seek{Topic: name, Millis: snapshot.LogEnd})
 	}
 	for seek := range asked {
 		if seek.Number == snapshot.EveryPartition {

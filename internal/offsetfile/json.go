@@ -2,6 +2,7 @@ package offsetfile
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"iter"
 	"strconv"
@@ -26,16 +27,19 @@ type value struct {
 // children yields the members of an object or the elements of a list.
 func (v value) children() iter.Seq[value] {
 	return func(yield func(value) bool) {
-		// The text is valid, so nothing here can fail.
-		decoder := json.NewDecoder(strings.NewReader(v.text))
-		open, _ := decoder.Token()
+		// The text is valid, so only the end of the members fails a read.
+		decoder := jsontext.NewDecoder(strings.NewReader(v.text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		_, _ = decoder.ReadToken()
 		child, counted := value{line: v.line}, 0
-		for raw := (json.RawMessage{}); decoder.More(); {
-			if open == json.Delim('{') {
-				key, _ := decoder.Token()
-				child.key, _ = key.(string)
+		for {
+			if v.isObject() {
+				key, _ := decoder.ReadToken()
+				child.key = key.String()
 			}
-			_ = decoder.Decode(&raw)
+			raw, err := decoder.ReadValue()
+			if err != nil {
+				return
+			}
 			end := int(decoder.InputOffset())
 			start := end - len(raw)
 			child.text, child.line, counted = v.text[start:end], child.line+strings.Count(v.text[counted:start], "\n"), start

@@ -33,7 +33,7 @@ type header struct {
 }
 
 func readTable(c *collector, text string) {
-	t := &table{collector: c, splitter: splitter{separator: findSeparator(text)}}
+	t := &table{collector: c, separator: findSeparator(text)}
 	for number, line := range lines(text) {
 		t.readLine(number, line)
 		if c.stopped {
@@ -63,7 +63,7 @@ func lines(text string) iter.Seq2[int, string] {
 // refused, and the choice only decides how well the errors read.
 func findSeparator(text string) separator {
 	for _, s := range delimiters + " :" {
-		probe := table{splitter: splitter{separator: separator(s)}}
+		probe := table{separator: separator(s)}
 		for _, line := range lines(text) {
 			if len(line) > maxLineBytes || isComment(line) || probe.separator != blanks && !strings.ContainsRune(line, s) {
 				continue

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"kplan/internal/addrs"
 	"kplan/internal/target"
 )
 
@@ -16,7 +15,7 @@ var writers = map[string]func(io.Writer, []Commit) error{
 }
 
 func commit(group, topic string, partition int32, offset int64) Commit {
-	return Commit{Group: group, Partition: addrs.Partition{Topic: topic, Number: partition}, Offset: offset}
+	return Commit{Group: group, Topic: topic, Number: partition, Offset: offset}
 }
 
 // byGroup is what Parse should make of the commits, lines aside.

@@ -1,11 +1,13 @@
 package registry
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"math"
 	"math/big"
 	"time"
+	"uuid"
 
 	"github.com/twmb/avro"
 
@@ -30,7 +32,7 @@ func parseAvro(files []file) (_ converter, err error) {
 			return nil, err
 		}
 		// Avro's own JSON would show a decimal as its bytes, which nobody can read or search for.
-		text, err := marshal(readable(value))
+		text, err := json.Marshal(readable(value), json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 		if err == nil && len(rest) > 0 {
 			err = fmt.Errorf("it goes on for %s more", words.Count(len(rest), "byte"))
 		}
@@ -51,13 +53,13 @@ func readable(value any) any {
 		}
 	case *big.Rat:
 		digits, _ := v.FloatPrec()
-		return json.Number(v.FloatString(digits))
+		return jsontext.Value(v.FloatString(digits))
 	case time.Time:
 		return v.Format(time.RFC3339Nano)
 	case time.Duration: // A time of day.
 		return time.Time{}.Add(v).Format("15:04:05.999999")
-	case [16]byte: // A UUID.
-		return fmt.Sprintf("%x-%x-%x-%x-%x", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
+	case [16]byte:
+		return uuid.UUID(v)
 	case float32:
 		return finite(value, float64(v))
 	case float64:

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"kplan/internal/addrs"
 	"kplan/internal/diag"
 	"kplan/plan"
 )
@@ -30,9 +29,9 @@ func TestShellWordsStayText(t *testing.T) {
 func planOf(names ...string) *plan.Plan {
 	p := &plan.Plan{}
 	for _, name := range names {
-		changes := []plan.Change{{Partition: addrs.Partition{Topic: "t"}, Before: 1, After: 5}}
+		changes := []plan.Change{{Topic: "t", Before: 1, After: 5}}
 		p.Groups = append(p.Groups, &plan.Group{
-			GroupID: addrs.GroupID{Name: name}, Members: 1, Method: plan.HandOver, Assignor: name,
+			Name: name, Members: 1, Method: plan.HandOver, Assignor: name,
 			Moves: []plan.Move{{Cause: plan.CauseReset, Name: name, Reason: name, Changes: changes}},
 		})
 		p.Warnings = append(p.Warnings, diag.Diagnostic{Severity: diag.Warning, Summary: "Odd", Detail: name, Address: name, Pos: diag.Pos{File: name, Line: 1, Column: 2, Source: name}})

@@ -57,7 +57,7 @@ func (m *mockAWS) checkPayload(message []byte) ([]byte, error) {
 		return nil, errors.New("malformed payload")
 	}
 	query := url.Values{}
-	for _, name := range strings.Fields("Action X-Amz-Algorithm X-Amz-Credential X-Amz-Date X-Amz-Expires X-Amz-Security-Token X-Amz-SignedHeaders X-Amz-Signature") {
+	for name := range strings.FieldsSeq("Action X-Amz-Algorithm X-Amz-Credential X-Amz-Date X-Amz-Expires X-Amz-Security-Token X-Amz-SignedHeaders X-Amz-Signature") {
 		if value, ok := fields[strings.ToLower(name)]; ok {
 			query.Set(name, value)
 		}

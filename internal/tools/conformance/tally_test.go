@@ -31,7 +31,7 @@ func TestViolations(t *testing.T) {
 	} {
 		results := make([]result, 100)
 		for i := range results {
-			results[i] = result{id: id{suite: moves}, verdict: judge.Exact,
+			results[i] = result{suite: moves, verdict: judge.Exact,
 				move: &measurement{kind: javaRange, control: new(period), heartbeat: 3 * time.Second}}
 			if i < c.spoilt {
 				c.spoil(&results[i])

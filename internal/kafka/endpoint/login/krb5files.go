@@ -87,9 +87,9 @@ func fromKeytab(path, principal string, conf *config.Config) (*client.Client, er
 	if !slices.Contains(held, principal) {
 		return nil, fmt.Errorf("%s holds keys for %q; set principal to one of them", path, held)
 	}
-	at := strings.LastIndex(principal, "@")
+	user, realm, _ := strings.CutLast(principal, "@")
 	// Active Directory does not answer the library's offer of FAST negotiation.
-	return client.NewWithKeytab(principal[:at], principal[at+1:], keys, conf, client.DisablePAFXFAST(true)), nil
+	return client.NewWithKeytab(user, realm, keys, conf, client.DisablePAFXFAST(true)), nil
 }
 
 func fromTicketCache(name, principal string, conf *config.Config) (*client.Client, error) {
