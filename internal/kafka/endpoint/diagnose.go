@@ -97,10 +97,12 @@ func (e *Endpoint) tlsFault(err error) *Fault {
 	}
 	// crypto/tls exports no type for an alert from the other side.
 	alert, ok := errors.AsType[*net.OpError](err)
+	// Under TLS 1.2, a missing certificate may get the same alert as a missing cipher suite, only later.
+	_, agreed := errors.AsType[afterHello](err)
 	switch {
 	case !ok || alert.Op != "remote error":
 		return nil
-	case !strings.Contains(alert.Err.Error(), "certificate"):
+	case !strings.Contains(alert.Err.Error(), "certificate") && (!agreed || alert.Err.Error() != "tls: handshake failure"):
 		return fault(TLSRejected, "The broker ended the handshake (%v). The two sides may share no TLS version or cipher suite; kplan needs TLS 1.2 or later.", alert.Err)
 	case e.tls.HasIdentity():
 		return fault(ClientCertificate, "This listener rejected kplan's certificate (%v). Check its dates, that it is from a CA that the cluster accepts, "+

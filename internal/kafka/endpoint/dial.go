@@ -62,10 +62,18 @@ func (e *Endpoint) open(ctx context.Context, address string) (net.Conn, error) {
 	secured := tls.Client(conn, config)
 	if err := secured.HandshakeContext(ctx); err != nil {
 		conn.Close()
+		if secured.ConnectionState().CipherSuite != 0 {
+			return nil, afterHello{err}
+		}
 		return nil, err
 	}
 	return secured, nil
 }
+
+// afterHello is the failure of a handshake in which the version and the cipher suite were agreed.
+type afterHello struct{ error }
+
+func (a afterHello) Unwrap() error { return a.error }
 
 // newConn diagnoses what goes wrong before the broker's first byte, which is when Kafka turns away
 // a connection that is over a limit.

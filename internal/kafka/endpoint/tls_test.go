@@ -59,8 +59,9 @@ func TestMutualTLS(t *testing.T) {
 
 	stranger := secure.NewCA(t).Issue(t, "me")
 	runFaults(t, map[string]faultCase{
-		"none":       {blocks(address, &desired.TLS{CAFile: ca.PEM}, nil), endpoint.ClientCertificate, "has none"},
-		"another CA": {blocks(address, &desired.TLS{CAFile: ca.PEM, CertFile: stranger.CertPEM, KeyFile: stranger.KeyPEM}, nil), endpoint.ClientCertificate, "from a CA"},
+		"none":          {blocks(address, &desired.TLS{CAFile: ca.PEM}, nil), endpoint.ClientCertificate, "has none"},
+		"none, TLS 1.2": {file("ssl.truststore.location="+ca.JKS, "ssl.protocol=TLSv1.2"), endpoint.ClientCertificate, "has none"},
+		"another CA":    {blocks(address, &desired.TLS{CAFile: ca.PEM, CertFile: stranger.CertPEM, KeyFile: stranger.KeyPEM}, nil), endpoint.ClientCertificate, "from a CA"},
 	})
 }
 
