@@ -108,9 +108,9 @@ type jsonChange struct {
 	Before        *int64       `json:"before"`
 	After         *int64       `json:"after"`
 	Cause         string       `json:"cause"`
-	DropsMetadata bool         `json:"drops_metadata,omitempty"`
-	Count         *plan.Count  `json:"count,omitempty"`
-	Outcome       plan.Verdict `json:"outcome,omitempty"`
+	DropsMetadata bool         `json:"drops_metadata,omitzero"`
+	Count         *plan.Count  `json:"count,omitzero"`
+	Outcome       plan.Verdict `json:"outcome,omitzero"`
 }
 
 func plannedJSON(g *plan.Group, out *jsonGroup) {

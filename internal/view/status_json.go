@@ -53,11 +53,11 @@ type jsonPosition struct {
 	Start      *int64      `json:"start"`
 	End        *int64      `json:"end"`
 	Lag        *int64      `json:"lag"`
-	LagSeconds *float64    `json:"lag_seconds,omitempty"`
-	Next       *int64      `json:"next,omitempty"`
-	Rate       *float64    `json:"rate,omitempty"`
-	Member     string      `json:"member,omitempty"`
-	Mark       status.Mark `json:"mark,omitempty"`
+	LagSeconds *float64    `json:"lag_seconds,omitzero"`
+	Next       *int64      `json:"next,omitzero"`
+	Rate       *float64    `json:"rate,omitzero"`
+	Member     string      `json:"member,omitzero"`
+	Mark       status.Mark `json:"mark,omitzero"`
 }
 
 func statusJSON(g *status.Group, out *jsonStatus) {
