@@ -78,7 +78,7 @@ func (h *HandOver) Confirm(ctx context.Context) Confirmation {
 func (m *watched) ignoring() string {
 	const seeks = "It may seek when it is given a partition, or keep its offsets elsewhere; no reset can move it then."
 	if m.finding == plan.Unconfirmed {
-		return fmt.Sprintf("it committed %s on %s, just past the old offset %s, and nothing from the target on. %s Or a late commit of its own has undone the rewind: stop it, and reset again.",
+		return fmt.Sprintf("it committed %s on %s, at or just past the old offset %s, and nothing from the target on. %s Or a late commit of its own has undone the rewind: stop it, and reset again.",
 			words.Number(m.latest), m.Partition, words.Number(m.Before), seeks)
 	}
 	return fmt.Sprintf("it committed %s on %s, behind the target %s. %s Or that was a batch from before the move, and `kplan status` will soon show a commit past the target.",

@@ -9,9 +9,16 @@ import (
 // application makes when the next rebalance begins, which is a hold later.
 const staleWithin = classicHold / 2
 
-// justPast reports whether a rewind's commits have all been past the old offset, and by little.
+// justPast reports whether a rewind's commits have all been past the old offset, and by little. The old
+// offset itself counts only if it came at once: a replay ends there too if that record stops the application.
 func (m *watched) justPast() bool {
-	return m.finding == plan.Unconfirmed && m.latest > m.Before && m.latest-m.Before < (m.Before-m.After)/4
+	past := m.latest > m.Before || m.backAtOldOffset() && m.took <= staleWithin
+	return m.finding == plan.Unconfirmed && past && m.latest-m.Before < (m.Before-m.After)/4
+}
+
+// backAtOldOffset is what a batch leaves if two members have read it, and the second commits it late.
+func (m *watched) backAtOldOffset() bool {
+	return m.finding == plan.Unconfirmed && m.latest == m.Before && m.lags()
 }
 
 // leapt returns the rewinds whose commits are unlikely to come from a replay, which would not get twice
@@ -19,7 +26,7 @@ func (m *watched) justPast() bool {
 func (w *watch) leapt() (partitions addrs.PartitionSet) {
 	var furthest int64
 	for _, m := range w.partitions {
-		if m.finding != "" && !m.justPast() {
+		if m.finding != "" && !m.justPast() && !m.backAtOldOffset() {
 			furthest = max(furthest, m.latest-m.After)
 		}
 	}

@@ -28,20 +28,23 @@ func TestWhatTheCommitsShow(t *testing.T) {
 		finding              plan.Application
 		overwritten, decided bool
 	}{
-		"a replay under way":           {rewind, 100, []sight{{10, false, 0}, {10, true, 0}, {40, true, 0}}, plan.Resumed, false, true},
-		"a replay, or none":            {rewind, 90, []sight{{90, true, 0}}, plan.Unconfirmed, false, true},
-		"a replay, or an old batch":    {rewind, 1000, []sight{{95, true, 0}}, plan.Ignored, false, false},
-		"on from an old batch":         {rewind, 1000, []sight{{95, true, 0}, {100, true, time.Second}}, plan.Ignored, false, true},
-		"a quick replay that goes on":  {rewind, 1000, []sight{{95, true, 0}, {180, true, time.Second}}, plan.Unconfirmed, false, true},
-		"a replay to the end":          {rewind, 100, []sight{{95, true, 0}, {100, true, time.Second}}, plan.Unconfirmed, false, true},
-		"a late commit, then a replay": {rewind, 100, []sight{{91, true, 0}, {11, true, 0}}, plan.Resumed, false, true},
-		"silence":                      {rewind, 100, []sight{{10, true, 0}}, "", false, false},
-		"past a skip":                  {skip, 100, []sight{{91, true, 0}}, plan.Resumed, false, true},
-		"behind a skip, for good":      {skip, 100, []sight{{12, true, 0}, {95, true, 0}}, plan.Ignored, false, true},
-		"nothing to read after a skip": {skip, 90, []sight{{90, true, 0}}, "", false, false},
-		"changed without an owner":     {rewind, 100, []sight{{10, false, 0}, {91, false, 0}}, "", true, true},
-		"changed by an earlier owner":  {rewind, 100, []sight{{10, true, 0}, {40, false, 0}}, plan.Resumed, false, true},
-		"changed while kplan was away": {rewind, 91, []sight{{91, false, time.Minute}}, plan.Unconfirmed, false, true},
+		"a replay under way":            {rewind, 100, []sight{{10, false, 0}, {10, true, 0}, {40, true, 0}}, plan.Resumed, false, true},
+		"a replay, or none":             {rewind, 90, []sight{{90, true, 0}}, plan.Unconfirmed, false, true},
+		"a replay, or an old batch":     {rewind, 1000, []sight{{95, true, 0}}, plan.Ignored, false, false},
+		"the old offset again, at once": {rewind, 1000, []sight{{90, true, 0}}, plan.Ignored, false, false},
+		"that, and then a replay":       {rewind, 1000, []sight{{90, true, 0}, {20, true, time.Second}}, plan.Resumed, false, true},
+		"a replay up to a bad record":   {rewind, 1000, []sight{{10, true, 0}, {90, true, 5 * time.Second}}, plan.Unconfirmed, false, true},
+		"on from an old batch":          {rewind, 1000, []sight{{95, true, 0}, {100, true, time.Second}}, plan.Ignored, false, true},
+		"a quick replay that goes on":   {rewind, 1000, []sight{{95, true, 0}, {180, true, time.Second}}, plan.Unconfirmed, false, true},
+		"a replay to the end":           {rewind, 100, []sight{{95, true, 0}, {100, true, time.Second}}, plan.Unconfirmed, false, true},
+		"a late commit, then a replay":  {rewind, 100, []sight{{91, true, 0}, {11, true, 0}}, plan.Resumed, false, true},
+		"silence":                       {rewind, 100, []sight{{10, true, 0}}, "", false, false},
+		"past a skip":                   {skip, 100, []sight{{91, true, 0}}, plan.Resumed, false, true},
+		"behind a skip, for good":       {skip, 100, []sight{{12, true, 0}, {95, true, 0}}, plan.Ignored, false, true},
+		"nothing to read after a skip":  {skip, 90, []sight{{90, true, 0}}, "", false, false},
+		"changed without an owner":      {rewind, 100, []sight{{10, false, 0}, {91, false, 0}}, "", true, true},
+		"changed by an earlier owner":   {rewind, 100, []sight{{10, true, 0}, {40, false, 0}}, plan.Resumed, false, true},
+		"changed while kplan was away":  {rewind, 91, []sight{{91, false, time.Minute}}, plan.Unconfirmed, false, true},
 	} {
 		w, now := newWatch(), time.Now()
 		w.add([]Moved{{Change: c.change, End: c.end}}, now)
@@ -149,7 +152,7 @@ func TestALaggingApplicationsReplayIsNotTakenAgainAndAgain(t *testing.T) {
 
 func TestAReplayIsBelievedIfAnotherPartitionIsAsQuick(t *testing.T) {
 	p, other := addrs.Partition{Topic: "t"}, addrs.Partition{Topic: "t", Number: 1}
-	for othersCommit, stale := range map[int64]bool{20: true, 80: false, 300: false} {
+	for othersCommit, stale := range map[int64]bool{20: true, 80: false, 90: true, 300: false} {
 		w, now := newWatch(), time.Now()
 		w.add([]Moved{{Partition: p, Before: 90, After: 10, End: 1000}, {Partition: other, Before: 90, After: 10, End: 1000}}, now)
 		live := &snapshot.Group{Members: []snapshot.Member{{Assigned: addrs.PartitionSet{"t": {0, 1}}}}}
