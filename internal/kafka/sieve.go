@@ -19,9 +19,13 @@ func (wanted Sieve) pass(p addrs.Partition, reply *kmsg.FetchResponseTopicPartit
 	const magic, codecBits, beforeLength = 2, 0b111, 12
 	room := rooms.Get().(*room)
 	defer rooms.Put(room)
-	for len(reply.AbortedTransactions) == 0 {
+	for from := next; len(reply.AbortedTransactions) == 0; {
 		var batch kmsg.RecordBatch
 		if batch.ReadFrom(reply.RecordBatches) != nil || batch.Magic != magic {
+			// A reply may end within a batch, which franz-go takes for damage if none comes before it.
+			if next > from {
+				reply.RecordBatches = nil
+			}
 			break
 		}
 		after := max(next, batch.FirstOffset+int64(batch.LastOffsetDelta)+1)

@@ -33,7 +33,7 @@ func TestChecksRefuseWrongOutput(t *testing.T) {
 		{"wrong match", w.findsNeedle, `{"records": [{"topic": "t0", "offset": 3}, {"topic": "t0", "partition": 1, "offset": 3}]}`, "3", "2"},
 		{"wrong record", w.showsNextRecords, `{"records": [{"topic": "t0", "offset": 2}, {"topic": "t0", "partition": 1, "offset": 3}]}`, "3", "2"},
 		{"Java's target", peer(readJava, preview, earliest), "GROUP TOPIC PARTITION NEW-OFFSET\ng0 t0 0 0\ng0 t0 1 0\n", "1 0", "1 3"},
-		{"kcl's lag", peer(readKcl, showLag, w.lag), "GROUP g0\nt0 0 2 4 2\nt0 1 3 4 1\nt1 0 1 4 3\n", "4 1", "4 2"},
+		{"kcl's lag", peer(readKcl, showLag, w.lag), "GROUP g0\nt0 0 2 0 4 2\nt0 1 3 0 4 1\nt1 0 1 0 4 3\n", "4 1", "4 2"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if err := c.check(c.output); err != nil {

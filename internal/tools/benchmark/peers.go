@@ -90,7 +90,7 @@ func readKcl(w workload, t task, output string) offsets {
 	got := offsets{}
 	for line := range strings.Lines(output) {
 		if fields := strings.Fields(line); len(fields) > 0 && fields[0] == w.topic(0) {
-			got.addRow(slices.Insert(fields, 0, w.group(0)), map[task]int{preview: 4, showLag: 5}[t])
+			got.addRow(slices.Insert(fields, 0, w.group(0)), map[task]int{preview: 4, showLag: 6}[t])
 		}
 	}
 	return got
