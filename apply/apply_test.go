@@ -59,16 +59,19 @@ func newBench(t *testing.T, alwaysJoin bool) (*bench, *plan.Plan) {
 	t.Cleanup(b.fake.Close)
 	b.client = get(kafka.Open(get(endpoint.New(desired.Cluster{BootstrapServers: b.fake.ListenAddrs()}, endpoint.Options{})), ""))
 	t.Cleanup(b.client.Close)
-	reset := desired.Reset{Topics: []string{"t"}, To: target.Target{Kind: target.Earliest}, Create: true}
-	in := plan.Input{AlwaysJoin: alwaysJoin,
-		Groups: []*desired.Group{{Name: "g", Resets: []desired.Reset{reset}}}}
+	return b, b.plan(t, target.Target{Kind: target.Earliest}, alwaysJoin)
+}
+
+func (b *bench) plan(t *testing.T, to target.Target, alwaysJoin bool) *plan.Plan {
+	reset := desired.Reset{Topics: []string{"t"}, To: to, Create: true}
+	in := plan.Input{AlwaysJoin: alwaysJoin, Groups: []*desired.Group{{Name: "g", Resets: []desired.Reset{reset}}}}
 	w := plan.World{Now: time.Now(), Facts: map[addrs.ClusterName]*plan.Facts{"": get(get(b.Ledger("")).Facts(t.Context(), []string{"g"}))}}
 	var p *plan.Plan
 	get(0, observe.Observer{Client: b.Client}.Settle(t.Context(), &w, nil, func() (needs snapshot.Needs) {
 		p, needs, _ = plan.Compute(in, w)
 		return needs
 	}))
-	return b, p
+	return p
 }
 
 func (b *bench) run(t *testing.T, p *plan.Plan) (*plan.Report, error) {

@@ -25,6 +25,8 @@ type rounds struct {
 	// group is the plan as last recorded, with the real commits before for the partitions in done.
 	group *plan.Group
 	done  map[addrs.Partition]plan.Change
+	// setBack holds the skips that were made, and then overwritten by a commit behind the target.
+	setBack map[addrs.Partition]plan.Change
 	// count is the number of intents that have been written, and result how the last one stands.
 	count  int
 	result plan.Result
@@ -34,7 +36,10 @@ type rounds struct {
 }
 
 func newRounds(r *run, g *plan.Group) *rounds {
-	return &rounds{run: r, cluster: r.clusters[g.Cluster], group: g, done: map[addrs.Partition]plan.Change{}, copied: map[string]int64{}}
+	return &rounds{
+		run: r, cluster: r.clusters[g.Cluster], group: g,
+		done: map[addrs.Partition]plan.Change{}, setBack: map[addrs.Partition]plan.Change{}, copied: map[string]int64{},
+	}
 }
 
 func (r *rounds) MayStart() error {
@@ -88,11 +93,25 @@ func (r *rounds) Commit(ctx context.Context, round handover.Round) (moved []hand
 	return moved, again, err
 }
 
-func (r *rounds) Overwritten(ctx context.Context, partitions addrs.PartitionSet) {
+func (r *rounds) Overwritten(ctx context.Context, partitions addrs.PartitionSet, by snapshot.Commits) {
 	for _, p := range partitions.Sorted() {
+		delete(r.setBack, p)
+		if c := r.done[p]; c.Skip() > 0 && by.At(p).Offset < c.After {
+			r.setBack[p] = c
+		}
 		delete(r.done, p)
 	}
 	r.record(ctx)
+}
+
+// keepPassedSkips counts a skip that was set back as done if the commit has since passed its target. The
+// application had read the target before the old commit landed, and to commit it again would be a rewind.
+func (r *rounds) keepPassedSkips(commits snapshot.Commits, held addrs.PartitionSet) {
+	for p, c := range r.setBack {
+		if held.Has(p) && commits.At(p).Offset > c.After {
+			r.done[p] = c
+		}
+	}
 }
 
 // notDone returns the partitions of the plan that are neither moved nor among the given ones.
@@ -123,6 +142,7 @@ func (r *rounds) rebase(ctx context.Context, held addrs.PartitionSet) (g *plan.G
 		}
 		cluster := w.Snapshots[r.group.Cluster]
 		live := cluster.Groups[r.group.Name]
+		r.keepPassedSkips(live.Commits, held)
 		r.showAsPlanned(live, held)
 		err := r.run.observer.Settle(ctx, &w, nil, func() (needs snapshot.Needs) {
 			g, needs, refusals = r.run.plan.Rebase(r.group, w)
@@ -171,7 +191,8 @@ func (r *rounds) part(g *plan.Group, held addrs.PartitionSet) *plan.Group {
 			if c.After == addrs.None {
 				return r.count > 0
 			}
-			return !held.Has(c.Partition)
+			_, done := r.done[c.Partition]
+			return done || !held.Has(c.Partition)
 		})
 	}
 	if r.count > 0 {

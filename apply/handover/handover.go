@@ -60,9 +60,9 @@ type Committer interface {
 	// Commit is called while kplan holds the round's partitions. It returns the changes that it has
 	// made and read back, and the partitions that are worth taking again.
 	Commit(ctx context.Context, r Round) (moved []Moved, again addrs.PartitionSet, err error)
-	// Overwritten says that the commits of some moved partitions were replaced before any application
-	// had read them.
-	Overwritten(ctx context.Context, partitions addrs.PartitionSet)
+	// Overwritten says that the commits of some moved partitions were replaced, perhaps before any
+	// application had read them.
+	Overwritten(ctx context.Context, partitions addrs.PartitionSet, by snapshot.Commits)
 }
 
 // Round is some partitions that no application has.
@@ -262,7 +262,7 @@ func (h *HandOver) overwritten(ctx context.Context, partitions addrs.PartitionSe
 	if err := h.Committer.MayStart(); err != nil {
 		return err
 	}
-	h.Committer.Overwritten(ctx, partitions)
+	h.Committer.Overwritten(ctx, partitions, h.watch.commits)
 	return h.retake(partitions)
 }
 

@@ -18,6 +18,8 @@ type watch struct {
 	doubted sets.Set[addrs.Partition]
 	// lastLook is when the last look began, or when kplan last knew that it held the group.
 	lastLook time.Time
+	// commits are those of the last look.
+	commits snapshot.Commits
 	// final says that nothing will be taken again, so that every commit counts as an application's.
 	final bool
 }
@@ -52,7 +54,7 @@ func (w *watch) see(live *snapshot.Group, began, ended time.Time) (overwritten a
 	held, missed := live.Held(), live.Opaque() && ended.Sub(w.lastLook) > blindFor
 	// A stable group without kplan has given out all that it reads, whatever the description lists.
 	reads, settled := readBy(live), live.State == snapshot.Stable && !slices.ContainsFunc(live.Members, snapshot.Member.IsKplan)
-	w.lastLook = began
+	w.lastLook, w.commits = began, live.Commits
 	for p, m := range w.partitions {
 		if m.returned.IsZero() && (missed || held.Has(p) || settled && reads(p.Topic)) {
 			m.returned = began
